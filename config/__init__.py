@@ -1,0 +1,1 @@
+"""Data that ships with memwell: extraction rules and example files."""

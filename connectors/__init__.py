@@ -1,0 +1,1 @@
+"""Sources of events, behind the contract in source.py."""

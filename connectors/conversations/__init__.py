@@ -1,0 +1,1 @@
+"""Conversation logs and exports."""

@@ -1,0 +1,94 @@
+"""Where each source has got to. Losing this costs only a re-read, since ids drop repeats."""
+
+import sqlite3
+import threading
+from dataclasses import dataclass
+from typing import Any
+
+from memwell.pipeline import jsonio
+from memwell.pipeline.database import connect, delete_database, is_corrupt, scrub
+from memwell.pipeline.plaintext import printable
+from memwell.pipeline.store import Store
+from memwell.pipeline.times import format_time, now
+
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS sources (
+    name TEXT PRIMARY KEY, cursor BLOB, position TEXT NOT NULL DEFAULT '',
+    stored INTEGER NOT NULL DEFAULT 0, rejected INTEGER NOT NULL DEFAULT 0,
+    updated_at TEXT NOT NULL, error TEXT);
+"""
+_ADVANCE = """
+INSERT INTO sources VALUES (?, ?, ?, ?, ?, ?, NULL)
+ON CONFLICT DO UPDATE SET
+    cursor = coalesce(excluded.cursor, cursor),
+    position = iif(excluded.position = '', position, excluded.position),
+    stored = stored + excluded.stored, rejected = rejected + excluded.rejected,
+    updated_at = excluded.updated_at, error = NULL
+"""
+_FAIL = """
+INSERT INTO sources (name, updated_at, error) VALUES (?, ?, ?)
+ON CONFLICT DO UPDATE SET error = excluded.error
+"""
+
+
+@dataclass(frozen=True)
+class SourceState:
+    name: str
+    cursor: Any
+    position: str
+    stored: int
+    rejected: int
+    updated_at: str
+    error: str | None
+
+
+class Cursors:
+    """Threads may share one."""
+
+    def __init__(self, store: Store) -> None:
+        path = store.state / "sources.sqlite"
+        self._redact = store.redactor.text
+        self._in_use = threading.Lock()
+        try:
+            self._database = connect(path, _SCHEMA)
+        except sqlite3.DatabaseError as error:
+            if not is_corrupt(error):
+                raise
+            delete_database(path)
+            self._database = connect(path, _SCHEMA)
+
+    def get(self, name: str) -> Any:
+        rows = self._execute("SELECT cursor FROM sources WHERE name = ?", printable(name))
+        return jsonio.loads(rows[0][0]) if rows and rows[0][0] else None
+
+    def all(self) -> list[SourceState]:
+        return [
+            SourceState(name, jsonio.loads(cursor) if cursor else None, *rest)
+            for name, cursor, *rest in self._execute("SELECT * FROM sources ORDER BY name")
+        ]
+
+    def advance(self, name: str, cursor: Any, position: str, stored: int, rejected: int) -> None:
+        saved = None if cursor is None else jsonio.dumps(cursor)
+        at = format_time(now())
+        self._execute(_ADVANCE, printable(name), saved, position, stored, rejected, at)
+
+    def fail(self, name: str, error: str) -> None:
+        """Show why a source is stuck, until its next batch is stored."""
+        self._execute(_FAIL, printable(name), format_time(now()), printable(self._redact(error)))
+
+    def remove(self, name: str) -> None:
+        self._execute("DELETE FROM sources WHERE name = ?", printable(name))
+
+    def clear_errors(self) -> None:
+        """Errors can quote a record, so forgetting wipes them."""
+        self._execute("UPDATE sources SET error = NULL")
+        with self._in_use:
+            scrub(self._database)
+
+    def close(self) -> None:
+        with self._in_use:
+            self._database.close()
+
+    def _execute(self, query: str, *values: object) -> list[Any]:
+        with self._in_use:
+            return self._database.execute(query, values).fetchall()

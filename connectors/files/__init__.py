@@ -1,0 +1,1 @@
+"""Files, folders and archives: decoding, format detection and tailing."""

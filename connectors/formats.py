@@ -1,0 +1,66 @@
+"""The contract between the reader of files and bodies, and the formats that it reads."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import tzinfo
+from pathlib import Path
+from typing import Any, BinaryIO, Protocol
+
+from memwell.connectors.source import Batch
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions:
+    """What the user said about the input. None of it is needed for ordinary files."""
+
+    zone: tzinfo  # For times that name none.
+    format: str | None = None
+    project: str | None = None  # Applied by the reader, over what the format found.
+    sensor: str | None = None
+    date_order: str | None = None  # "dmy", "mdy" or "ymd".
+    decimal: str | None = None  # "." or ",".
+    missing: Sequence[str] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Origin:
+    """A file, an archive's member, standard input or a request body."""
+
+    name: str  # Names it in rejects and errors.
+    open: Callable[[], BinaryIO]  # A fresh stream from the start: decompressed UTF-8, no BOM.
+    options: ReadOptions
+    path: Path | None = None
+    modified: str | None = None  # A file's time, for records that have none. None if live.
+
+
+class LineParser(Protocol):
+    def feed(self, lines: Sequence[bytes], first_line: int, batch: Batch) -> None:
+        """Add what these whole lines hold to `batch`. They come without their line endings."""
+
+    def finish(self, batch: Batch) -> None:
+        """Add what was held back for want of a following line, now that the file has ended."""
+
+    def state(self) -> Any:
+        """JSON from which a new parser could carry on, or None if it must read from the start."""
+
+
+@dataclass(frozen=True)
+class LineFormat:
+    """A format that grows by appended lines, and so can be tailed."""
+
+    name: str
+    matches: Callable[[bytes], bool]  # Given the first bytes, which may end mid-line.
+    parser: Callable[[Origin, Any], LineParser]  # Given the saved state, or None at the start.
+
+
+@dataclass(frozen=True)
+class DocumentFormat:
+    """A format that is written whole, and so is read whole whenever it changes."""
+
+    name: str
+    matches: Callable[[bytes], bool]
+    read: Callable[[Origin], Iterator[Batch]]
+
+
+# A bad record becomes a reject. A file that cannot be read at all raises MemwellError.
+Format = LineFormat | DocumentFormat

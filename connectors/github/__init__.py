@@ -1,0 +1,1 @@
+"""GitHub webhooks and the REST backfill."""

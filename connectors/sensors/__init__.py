@@ -1,0 +1,1 @@
+"""Sensor files and live feeds."""

@@ -1,0 +1,1 @@
+"""Memory for agents: tools, MCP, hooks and chat."""

@@ -1,0 +1,1 @@
+"""The web page, its JSON API and metrics."""

@@ -1,0 +1,8 @@
+"""`python -m memwell` is the `memwell` command."""
+
+import sys
+
+from memwell.flows.app.cli.main import main
+
+if __name__ == "__main__":
+    sys.exit(main())

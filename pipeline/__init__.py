@@ -1,0 +1,1 @@
+"""The core: events, the three memory layers, indexes and recall."""

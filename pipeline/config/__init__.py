@@ -1,0 +1,1 @@
+"""The settings of memwell.toml, one module for each group of sections."""

@@ -1,0 +1,1 @@
+"""Claims taken from events, by rule first and by model second."""

@@ -1,0 +1,47 @@
+"""Claims are what single events state. Facts are claims merged across time."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(slots=True, kw_only=True)
+class Claim:
+    """One statement with its evidence. `subject predicate value` reads as a sentence."""
+
+    kind: str
+    subject: str  # The speaker's userId (else "user"), a GitHub item or a sensor series.
+    predicate: str
+    value: str
+    quote: str  # Verbatim in the first cited event's text; empty for measurements.
+    event_ids: list[str]
+    timestamp: str
+    project: str | None = None  # None for what holds in every project, such as a name.
+    extractor: str = "rule"
+    confidence: float = 0.8
+    # The question that this claim answers, if only one answer holds at a time: "home", or
+    # "stance:coffee". A newer, different answer for the same subject and project closes it.
+    slot: str | None = None
+    # Things that stop holding with this claim: "Redis" in "we moved from Redis to Valkey".
+    ends: list[str] = field(default_factory=list)
+
+
+@dataclass(slots=True, kw_only=True)
+class Fact:
+    """Something that holds from `valid_from` until `valid_to`, which is None while it does."""
+
+    id: str
+    kind: str
+    subject: str
+    predicate: str
+    value: str
+    quote: str
+    event_ids: list[str]
+    extractor: str
+    confidence: float
+    valid_from: str
+    valid_to: str | None = None
+    project: str | None = None
+    superseded_by: str | None = None
+
+    @property
+    def text(self) -> str:
+        return f"{self.subject} {self.predicate} {self.value}"

@@ -1,0 +1,1 @@
+"""Disposable search indexes that follow the log."""

@@ -1,0 +1,1 @@
+"""Long-term memory: merged facts, the graph and patterns."""

@@ -1,0 +1,166 @@
+"""The Memory facade: the Python API."""
+
+import os
+from collections.abc import Iterable, Mapping
+from datetime import date, datetime, timedelta
+from functools import cached_property
+from itertools import islice
+from typing import TYPE_CHECKING, Any, Self
+
+from memwell.pipeline import jsonio
+from memwell.pipeline.errors import BadRecord
+from memwell.pipeline.event import MemoryEvent, parse_event
+from memwell.pipeline.fact import Fact
+from memwell.pipeline.identity import ContentIds
+from memwell.pipeline.stm.select import Selection, select
+from memwell.pipeline.store import Store
+from memwell.pipeline.times import now, parse_bound, parse_day
+
+if TYPE_CHECKING:
+    from memwell.pipeline.recall.engine import Recaller
+    from memwell.pipeline.recall.hit import Hit
+
+_BATCH_EVENTS = 10_000
+
+
+class Memory:
+    """A store, opened from Python. Threads may share one, and a daemon may run beside it.
+
+    `home` defaults to MEMWELL_HOME, else the user's data folder. Methods import what they need
+    when called, so a program that only logs starts quickly.
+    """
+
+    def __init__(self, home: str | os.PathLike[str] | None = None) -> None:
+        self._store = Store(home)
+
+    def log(
+        self,
+        type: str,
+        data: Any = None,
+        metadata: Mapping[str, Any] | None = None,
+        *,
+        timestamp: str | datetime | None = None,
+        id: str | None = None,
+    ) -> MemoryEvent:
+        """Store one event durably, and return it as stored."""
+        record = {
+            "id": id,
+            "timestamp": timestamp,
+            "type": type,
+            "data": data,
+            "metadata": metadata,
+        }
+        event = self._parse(record, ContentIds())
+        if self._store.log.append([event]):
+            return event
+        return self._store.log.get(event.id) or event
+
+    def log_many(self, events: Iterable[Mapping[str, Any] | MemoryEvent]) -> list[MemoryEvent]:
+        """Store events durably, and return those that were new.
+
+        Events are checked and stored 10,000 at a time. An invalid one raises, and its batch is
+        not stored. Events with a timestamp or an id can safely be logged again.
+        """
+        ids, stored = ContentIds(), []
+        numbered = enumerate(events, 1)
+        while chunk := list(islice(numbered, _BATCH_EVENTS)):
+            batch = []
+            for number, record in chunk:
+                try:
+                    batch.append(self._parse(record, ids))
+                except BadRecord as error:
+                    raise BadRecord(f"event {number}: {error}") from None
+            stored += self._store.log.append(batch)
+        return stored
+
+    def get(self, id: str) -> MemoryEvent | None:
+        """The event with this id, such as one that a hit or a fact cites."""
+        return self._store.log.get(id)
+
+    def get_recent(self, hours: float = 24) -> list[MemoryEvent]:
+        """The events of the last `hours`, oldest first."""
+        return list(select(self._store.log, Selection(since=now() - timedelta(hours=hours))))
+
+    def get_by_type(self, type: str, limit: int | None = None) -> list[MemoryEvent]:
+        """The latest `limit` events of a type or a glob of types, oldest first."""
+        newest = select(self._store.log, Selection(type=type), newest_first=True)
+        return list(islice(newest, limit or None))[::-1]
+
+    def consolidate(self) -> list[str]:
+        """Bring facts, summaries and indexes up to date, and return the days that changed."""
+        from memwell.pipeline.refresh import refresh
+
+        return refresh(self._store).days
+
+    def summarize_day(self, day: str | date = "today") -> dict[str, Any]:
+        """A day's up-to-date summary, with the keys of `memwell summary --json`."""
+        from memwell.pipeline.consolidate import consolidate
+        from memwell.pipeline.mtm.read import day_summary
+
+        consolidate(self._store, llm=False)
+        return day_summary(self._store, parse_day(day, self._store.zone))
+
+    def search_facts(
+        self,
+        text: str = "",
+        *,
+        kind: str | None = None,
+        as_of: str | date | None = None,
+        history: bool = False,
+    ) -> list[Fact]:
+        """Facts that hold now, that held `as_of` a time, or with `history` that ever did."""
+        from memwell.pipeline.consolidate import consolidate
+        from memwell.pipeline.ltm.read import find_facts
+
+        consolidate(self._store, llm=False)
+        moment = parse_bound(as_of, self._store.zone, end=True)
+        return find_facts(self._store, text, kind=kind, as_of=moment, history=history)
+
+    def recall(
+        self,
+        text: str,
+        k: int = 10,
+        layer: str | None = None,
+        *,
+        project: str | None = None,
+        since: str | date | None = None,
+        until: str | date | None = None,
+        fuzzy: bool = False,
+        graph: bool = False,
+        budget: int | None = None,
+    ) -> list["Hit"]:
+        """The best `k` hits across the layers, or from `"stm"`, `"mtm"` or `"ltm"` alone."""
+        from memwell.pipeline.recall.hit import Question
+
+        question = Question(
+            text=text,
+            k=k,
+            layer=layer,
+            project=project,
+            since=parse_bound(since, self._store.zone),
+            until=parse_bound(until, self._store.zone, end=True),
+            fuzzy=fuzzy,
+            graph=graph,
+            budget=budget,
+        )
+        return self._recaller.recall(question).hits
+
+    def close(self) -> None:
+        if recaller := self.__dict__.pop("_recaller", None):
+            recaller.close()
+        self._store.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @cached_property
+    def _recaller(self) -> "Recaller":
+        from memwell.pipeline.recall.engine import Recaller
+
+        return Recaller(self._store)
+
+    def _parse(self, record: object, ids: ContentIds) -> MemoryEvent:
+        return parse_event(jsonio.from_python(record), self._store.zone, ids)

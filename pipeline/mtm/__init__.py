@@ -1,0 +1,1 @@
+"""Mid-term memory: day, week and month summaries."""

@@ -1,0 +1,33 @@
+"""Keeps users' text as text, wherever it is shown."""
+
+import re
+
+# C0 and C1 controls but tab and newline, lone surrogates, and bidirectional overrides.
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]")
+_MARKUP = re.compile(r"[\\`*\[\]|~]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|^[#+=-]")
+
+
+def printable(text: str) -> str:
+    """Text that cannot steer a terminal."""
+    return _CONTROLS.sub("\ufffd", text.replace("\r\n", "\n"))
+
+
+def one_line(text: str, limit: int | None = None) -> str:
+    """Printable text on one line, cut to `limit` characters with an ellipsis."""
+    line = printable(" ".join(text.split()))
+    return line if limit is None or len(line) <= limit else line[: limit - 1].rstrip() + "…"
+
+
+def markdown_text(text: str, limit: int | None = None) -> str:
+    """One line that Markdown renders as it stands, in a table cell too."""
+    escaped = _MARKUP.sub(r"\\\g<0>", one_line(text, limit))
+    return escaped.replace("<", "&lt;").replace(">", "&gt;")
+
+
+def estimate_tokens(text: str) -> int:
+    """A cautious token count with no tokenizer: a token for every 3.5 bytes."""
+    return -(-len(text.encode(errors="replace")) * 2 // 7)
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,1 @@
+"""The memory flywheel: verbatim rounds in plain files."""

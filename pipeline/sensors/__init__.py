@@ -1,0 +1,1 @@
+"""What readings add up to: roll-ups, gaps, thresholds and anomalies."""

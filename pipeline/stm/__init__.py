@@ -1,0 +1,1 @@
+"""Short-term memory: the append-only log that everything else is rebuilt from."""

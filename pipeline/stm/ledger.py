@@ -1,0 +1,114 @@
+"""Which ids the log holds, and how much of each partition is committed.
+
+The ledger only mirrors the log and the tombstones. Deleted or corrupt, it is rebuilt from them.
+"""
+
+import sqlite3
+import time
+from collections.abc import Collection
+from pathlib import Path
+from typing import NamedTuple
+
+import orjson
+
+from memwell.pipeline.database import connect
+from memwell.pipeline.stm.partition import Partition
+
+# The partition number of ids that were forgotten or have expired.
+BURIED = 0
+
+_SCHEMA = """
+PRAGMA cache_size=-32000;
+PRAGMA wal_autocheckpoint=16000;
+CREATE TABLE IF NOT EXISTS ids (key INTEGER PRIMARY KEY, partition INTEGER NOT NULL);
+CREATE TABLE IF NOT EXISTS partitions (
+    number INTEGER PRIMARY KEY, name TEXT UNIQUE NOT NULL, generation INTEGER NOT NULL,
+    size INTEGER NOT NULL, events INTEGER NOT NULL, checksum INTEGER NOT NULL,
+    signature TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS counters (name TEXT PRIMARY KEY, value INTEGER NOT NULL);
+"""
+
+
+class Entry(NamedTuple):
+    """A partition's row. `checksum` is the CRC-32 of its first `size` bytes."""
+
+    number: int | None
+    name: str
+    generation: int
+    size: int = 0
+    events: int = 0
+    checksum: int = 0
+    signature: str = ""
+
+
+def new_entry(name: str, number: int | None = None) -> Entry:
+    # A clock, not a counter: a rebuilt ledger must not repeat an earlier generation.
+    return Entry(number, name, generation=time.time_ns() // 1000)
+
+
+class Ledger:
+    def __init__(self, path: Path) -> None:
+        self.database: sqlite3.Connection = connect(path, _SCHEMA)
+        self._path = path
+        self._inode = path.stat().st_ino
+
+    def was_deleted(self) -> bool:
+        try:
+            return self._path.stat().st_ino != self._inode
+        except FileNotFoundError:
+            return True
+
+    def partitions(self) -> dict[str, Partition]:
+        query = "SELECT name, generation, size, events FROM partitions ORDER BY name"
+        return {row[0]: Partition(*row) for row in self.database.execute(query)}
+
+    def signatures(self) -> dict[str, str]:
+        return dict(self.database.execute("SELECT name, signature FROM partitions"))
+
+    def entry(self, name: str) -> Entry | None:
+        row = self.database.execute("SELECT * FROM partitions WHERE name = ?", (name,)).fetchone()
+        return Entry(*row) if row else None
+
+    def save(self, entry: Entry) -> int:
+        """Write a partition's row and return its number."""
+        cursor = self.database.execute("REPLACE INTO partitions VALUES (?,?,?,?,?,?,?)", entry)
+        assert cursor.lastrowid is not None
+        return cursor.lastrowid
+
+    def remove(self, name: str) -> None:
+        self.database.execute("DELETE FROM partitions WHERE name = ?", (name,))
+
+    def known(self, keys: list[int]) -> set[int]:
+        query = "SELECT ids.key FROM json_each(?) AS given JOIN ids ON ids.key = given.value"
+        return {key for (key,) in self.database.execute(query, (_json(keys),))}
+
+    def add_keys(self, keys: list[int], number: int) -> None:
+        verb = "REPLACE" if number == BURIED else "INSERT OR IGNORE"
+        query = f"{verb} INTO ids SELECT value, ? FROM json_each(?)"
+        self.database.execute(query, (number, _json(keys)))
+
+    def drop_keys(self, numbers: Collection[int]) -> None:
+        """One pass over the table for all the partitions: an index would slow every append."""
+        if numbers:
+            query = "DELETE FROM ids WHERE partition IN (SELECT value FROM json_each(?))"
+            self.database.execute(query, (orjson.dumps(list(numbers)).decode(),))
+
+    def locate(self, key: int) -> str | None:
+        query = "SELECT name FROM ids JOIN partitions ON number = partition WHERE key = ?"
+        row = self.database.execute(query, (key,)).fetchone()
+        return str(row[0]) if row else None
+
+    def counter(self, name: str) -> int:
+        row = self.database.execute("SELECT value FROM counters WHERE name = ?", (name,)).fetchone()
+        return int(row[0]) if row else 0
+
+    def set_counter(self, name: str, value: int) -> None:
+        self.database.execute("REPLACE INTO counters VALUES (?, ?)", (name, value))
+
+    def advance_version(self) -> None:
+        self.set_counter("version", max(self.counter("version") + 1, time.time_ns() // 1000))
+
+
+def _json(keys: list[int]) -> str:
+    # In key order, SQLite walks each page of the table once.
+    return orjson.dumps(sorted(keys)).decode()

@@ -1,0 +1,234 @@
+"""The append-only event log, shared by any number of threads and processes.
+
+An append takes the lock, repairs what a dead writer left, drops known ids, writes, fsyncs and
+only then commits to the ledger. A crash leaves whole lines that the next writer adopts, and at
+most one torn line a partition, which it sets aside. Readers see only committed bytes.
+"""
+
+import os
+import sqlite3
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeVar
+from zlib import crc32
+
+from memwell.pipeline import jsonio
+from memwell.pipeline.database import delete_database, is_corrupt, transaction
+from memwell.pipeline.disk import append_file, locked
+from memwell.pipeline.errors import WriteError
+from memwell.pipeline.event import MemoryEvent
+from memwell.pipeline.identity import id_key
+from memwell.pipeline.redact import Redactor
+from memwell.pipeline.stm import recovery
+from memwell.pipeline.stm.codec import decode, encode
+from memwell.pipeline.stm.ledger import Ledger, new_entry
+from memwell.pipeline.stm.partition import Partition, PartitionFiles, family_of
+from memwell.pipeline.stm.rejects import Rejects
+from memwell.pipeline.stm.tombstones import add_tombstones
+
+T = TypeVar("T")
+
+# The lock file's first byte says whether its last holder finished.
+_BUSY, _IDLE = b"1", b"0"
+
+
+class Log:
+    def __init__(self, home: Path, redactor: Redactor, rejects: Rejects) -> None:
+        state = home / "state"
+        self.files = PartitionFiles(home / "stm", state / "swap.lock")
+        self.tombstones = state / "tombstones"
+        self.ledger_path = state / "ledger.sqlite"
+        self._lock_path = state / "log.lock"
+        self._redactor = redactor
+        self._rejects = rejects
+        self._ledger: Ledger | None = None
+        self._ledger_in_use = threading.RLock()
+        self._reconciled = False
+
+    def append(self, events: Sequence[MemoryEvent]) -> list[MemoryEvent]:
+        """Store valid events durably and return those that were new, redacted in place."""
+        if not events:
+            return []
+        keys = [id_key(event.id) for event in events]
+        return self._write(lambda ledger: self._append(ledger, events, keys))
+
+    def version(self) -> int:
+        """A number that changes whenever the log does. Cheap enough to poll."""
+        return self._read(lambda ledger: ledger.counter("version"))
+
+    def partitions(self) -> dict[str, Partition]:
+        """Every partition, by name and oldest first.
+
+        A follower saves each one's generation and size. It reads on from that size while the
+        generation stands, and starts the partition afresh when that changes or it disappears.
+        """
+        return self._read(Ledger.partitions)
+
+    def lines(self, partition: Partition, start: int = 0) -> Iterator[tuple[int, bytes]]:
+        """The offset and bytes of each committed line from `start`."""
+        offset = start
+        if offset < partition.size:
+            for line in self.files.lines(partition.name, start):
+                yield offset, line
+                offset += len(line)
+                if offset >= partition.size:
+                    break
+
+    def scan(self, partition: Partition, start: int = 0) -> Iterator[tuple[int, MemoryEvent]]:
+        """The offset and event of each line from `start`, in order of arrival, skipping damage."""
+        for offset, line in self.lines(partition, start):
+            if event := decode(line):
+                yield offset, event
+
+    def read_at(self, name: str, offset: int) -> MemoryEvent | None:
+        return decode(next(self.files.lines(name, offset), b""))
+
+    def get(self, event_id: str) -> MemoryEvent | None:
+        name = self._read(lambda ledger: ledger.locate(id_key(event_id)))
+        needle = jsonio.dumps(event_id)
+        for line in self.files.lines(name) if name else ():
+            if needle in line and (event := decode(line)) and event.id == event_id:
+                return event
+        return None
+
+    def known(self, event_ids: Collection[str]) -> set[str]:
+        """Those of the ids that are stored, or were and must not be again."""
+        keys = self._read(lambda ledger: ledger.known([id_key(each) for each in event_ids]))
+        return {event_id for event_id in event_ids if id_key(event_id) in keys}
+
+    def bury(self, keys: Collection[int]) -> None:
+        """Refuse these ids from now on. Inside `rewriting` only."""
+        add_tombstones(self.tombstones, keys)
+
+    @contextmanager
+    def rewriting(self) -> Iterator[PartitionFiles]:
+        """Hold writers off while the caller reads or replaces files, then adopt the result."""
+        self.reconcile()
+        with self._exclusive() as interrupted:
+            self._with_ledger(lambda ledger: self._recover(ledger, everything=interrupted))
+            yield self.files
+            self._with_ledger(lambda ledger: self._recover(ledger, everything=True))
+
+    def reconcile(self) -> None:
+        """Adopt changes made to the files behind the ledger's back. Every process does it once."""
+        try:
+            with self._ledger_in_use:
+                self._reconciled = not recovery.changed_partitions(self.files, self._open_ledger())
+        except sqlite3.DatabaseError:
+            self._reconciled = False
+        if not self._reconciled:
+            self._write(lambda _: None)
+
+    def close(self) -> None:
+        with self._ledger_in_use:
+            if self._ledger:
+                self._ledger.database.close()
+            self._ledger, self._reconciled = None, False
+
+    def _append(
+        self, ledger: Ledger, events: Sequence[MemoryEvent], keys: list[int]
+    ) -> list[MemoryEvent]:
+        names = [f"{event.timestamp[:10]}/{family_of(event.type)}" for event in events]
+        edited = [
+            name
+            for name in set(names)
+            if self.files.signature(name) != (ledger.entry(name) or new_entry(name)).signature
+        ]
+        recovery.catch_up(self.files, ledger, self._rejects, edited)
+
+        seen, fresh = ledger.known(keys), []
+        contents: defaultdict[str, bytearray] = defaultdict(bytearray)
+        added: defaultdict[str, list[int]] = defaultdict(list)
+        for event, key, name in zip(events, keys, names, strict=True):
+            if key not in seen:
+                seen.add(key)
+                fresh.append(event)
+                added[name].append(key)
+                content = contents[name]
+                content += encode(event, self._redactor)
+                content += b"\n"
+        for name, content in contents.items():
+            append_file(self.files.path(name), content)
+        if fresh:
+            self._commit(ledger, contents, added)
+        return fresh
+
+    def _commit(
+        self, ledger: Ledger, contents: dict[str, bytearray], added: dict[str, list[int]]
+    ) -> None:
+        with transaction(ledger.database):
+            for name, content in contents.items():
+                entry = ledger.entry(name) or new_entry(name)
+                grown = entry._replace(
+                    size=entry.size + len(content),
+                    events=entry.events + len(added[name]),
+                    checksum=crc32(content, entry.checksum),
+                    signature=self.files.signature(name),
+                )
+                ledger.add_keys(added[name], ledger.save(grown))
+            ledger.advance_version()
+
+    def _read(self, question: Callable[[Ledger], T]) -> T:
+        if not self._reconciled:
+            self.reconcile()
+        with self._ledger_in_use:
+            try:
+                ledger = self._open_ledger()
+                if self._reconciled:
+                    return question(ledger)
+            except sqlite3.DatabaseError as error:
+                if not is_corrupt(error):
+                    raise
+        return self._write(question)
+
+    def _write(self, change: Callable[[Ledger], T]) -> T:
+        with self._exclusive() as interrupted:
+
+            def recover_and_change(ledger: Ledger) -> T:
+                self._recover(ledger, everything=interrupted)
+                return change(ledger)
+
+            return self._with_ledger(recover_and_change)
+
+    @contextmanager
+    def _exclusive(self) -> Iterator[bool]:
+        """Take the lock, and tell whether its last holder was interrupted."""
+        try:
+            with locked(self._lock_path) as lock:
+                interrupted = os.pread(lock, 1, 0) != _IDLE
+                os.pwrite(lock, _BUSY, 0)
+                yield interrupted
+                os.pwrite(lock, _IDLE, 0)
+        except (OSError, sqlite3.OperationalError) as error:
+            raise WriteError(
+                f"cannot write to {self.files.folder}: {getattr(error, 'strerror', error)}; "
+                "free some space or correct the permissions, then try again. Nothing was lost."
+            ) from error
+
+    def _with_ledger(self, work: Callable[[Ledger], T]) -> T:
+        with self._ledger_in_use:
+            try:
+                return work(self._open_ledger())
+            except sqlite3.DatabaseError as error:
+                if not is_corrupt(error):
+                    raise
+            self.close()
+            delete_database(self.ledger_path)
+            return work(self._open_ledger())
+
+    def _open_ledger(self) -> Ledger:
+        if self._ledger and self._ledger.was_deleted():
+            self.close()
+        if not self._ledger:
+            self._ledger = Ledger(self.ledger_path)
+        return self._ledger
+
+    def _recover(self, ledger: Ledger, *, everything: bool) -> None:
+        recovery.catch_up_tombstones(self.tombstones, ledger)
+        if everything or not self._reconciled:
+            changed = recovery.changed_partitions(self.files, ledger)
+            recovery.catch_up(self.files, ledger, self._rejects, changed)
+            self._reconciled = True

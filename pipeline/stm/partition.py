@@ -1,0 +1,178 @@
+"""A partition's bytes on disk.
+
+A partition, named `YYYY-MM-DD/family`, is its `.jsonl.zst` archive followed by its `.jsonl`
+file; either may be absent. Offsets count uncompressed bytes, so compressing moves no event.
+"""
+
+import io
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from functools import lru_cache
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+from memwell.pipeline.disk import locked, replacing, sync
+
+PLAIN = ".jsonl"
+ARCHIVE = ".jsonl.zst"
+# A whole replacement for both files, waiting to take the archive's name.
+_READY = ".jsonl.zst.ready"
+_DAY = re.compile(r"\d{4}-\d\d-\d\d")
+_FAMILY = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
+_CHUNK = 1 << 16
+
+
+class Partition(NamedTuple):
+    """A partition as committed. Within one generation it only grows."""
+
+    name: str
+    generation: int
+    size: int
+    events: int
+
+    @property
+    def day(self) -> str:
+        return self.name[:10]
+
+    @property
+    def family(self) -> str:
+        return self.name[11:]
+
+
+@lru_cache(maxsize=4096)
+def family_of(event_type: str) -> str:
+    """The type's first segment, if that is safe as a file name."""
+    family = event_type.partition(".")[0].lower()
+    return family if _FAMILY.fullmatch(family) else "other"
+
+
+class PartitionFiles:
+    """Only the holder of the log's lock may change these files. Anyone may read them."""
+
+    def __init__(self, folder: Path, swap_lock: Path) -> None:
+        self.folder = folder
+        self._swap_lock = swap_lock
+
+    def path(self, name: str, suffix: str = PLAIN) -> Path:
+        return self.folder / f"{name}{suffix}"
+
+    def names(self) -> set[str]:
+        found = set()
+        for day in os.listdir(self.folder) if self.folder.is_dir() else ():
+            if _DAY.fullmatch(day):
+                for file in _list_folder(f"{self.folder}/{day}"):
+                    family, dot, suffix = file.partition(".")
+                    if dot + suffix in (PLAIN, ARCHIVE, _READY):
+                        found.add(f"{day}/{family}")
+        return found
+
+    def signature(self, name: str) -> str:
+        """Changes whenever the partition's files do. Empty when there are none."""
+        parts = []
+        for suffix in (PLAIN, ARCHIVE, _READY):
+            path = f"{self.folder}/{name}{suffix}"
+            if os.access(path, os.F_OK):  # Several times quicker than a failing stat.
+                try:
+                    status = os.stat(path)
+                except FileNotFoundError:
+                    continue
+                parts.append(f"{suffix}:{status.st_size}:{status.st_mtime_ns}")
+        return " ".join(parts)
+
+    def lines(self, name: str, start: int = 0) -> Iterator[bytes]:
+        """Lines from offset `start`, with their newlines. The last may be unterminated."""
+        with ExitStack() as stack:
+            archive, plain = self._open(name, stack)
+            if archive:
+                for line in _archived_lines(archive):
+                    if start <= 0:
+                        yield line
+                    start -= len(line)
+            if plain:
+                plain.seek(max(start, 0))
+                yield from plain
+
+    def _open(self, name: str, stack: ExitStack) -> tuple[BinaryIO | None, BinaryIO | None]:
+        def attempt(suffix: str) -> BinaryIO | None:
+            path = f"{self.folder}/{name}{suffix}"
+            return stack.enter_context(open(path, "rb")) if os.access(path, os.F_OK) else None
+
+        with locked(self._swap_lock, shared=True):
+            if ready := attempt(_READY):
+                return ready, None
+            return attempt(ARCHIVE), attempt(PLAIN)
+
+    def is_archived(self, name: str) -> bool:
+        return self.path(name, ARCHIVE).exists()
+
+    def replace(self, name: str, lines: Iterable[bytes], *, compress: bool) -> None:
+        """Give a partition new content. A crash leaves the old or the new, never a mix."""
+        if not compress and not self.is_archived(name):
+            with replacing(self.path(name)) as file:
+                file.writelines(lines)
+            return
+        import zstandard
+
+        compressor = zstandard.ZstdCompressor(level=9, write_checksum=True)
+        with (
+            replacing(self.path(name, _READY)) as file,
+            compressor.stream_writer(file, closefd=False) as writer,
+        ):
+            for line in lines:
+                writer.write(line)
+        self.finish_replacing(name)
+
+    def finish_replacing(self, name: str) -> None:
+        ready = self.path(name, _READY)
+        if ready.exists():
+            with locked(self._swap_lock):
+                self.path(name).unlink(missing_ok=True)
+                sync(ready.parent)
+                ready.replace(self.path(name, ARCHIVE))
+                sync(ready.parent)
+
+    def delete(self, name: str) -> None:
+        folder = self.path(name).parent
+        with locked(self._swap_lock):
+            for suffix in (PLAIN, ARCHIVE):
+                self.path(name, suffix).unlink(missing_ok=True)
+        if not any(folder.iterdir()):
+            folder.rmdir()
+            folder = folder.parent
+        sync(folder)
+
+    def archive_is_whole(self, name: str) -> bool:
+        if not self.is_archived(name):
+            return True
+        import zstandard
+
+        decompressor = zstandard.ZstdDecompressor().decompressobj()
+        try:
+            with self.path(name, ARCHIVE).open("rb") as file:
+                while chunk := file.read(_CHUNK):
+                    decompressor.decompress(chunk)
+        except zstandard.ZstdError:
+            return False
+        return decompressor.eof
+
+
+def _list_folder(path: str) -> list[str]:
+    try:
+        return os.listdir(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+
+
+def _archived_lines(archive: BinaryIO) -> Iterator[bytes]:
+    """As much of an archive as can be read. `memwell verify` reports a damaged one."""
+    import zstandard
+
+    reader = zstandard.ZstdDecompressor().stream_reader(archive, closefd=False)
+    try:
+        for line in io.BufferedReader(reader, _CHUNK):
+            if line.endswith(b"\n"):
+                yield line
+    except zstandard.ZstdError:
+        return

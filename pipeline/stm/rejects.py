@@ -1,0 +1,100 @@
+"""What could not be read, kept with its source, position and reason."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from memwell.pipeline import jsonio
+from memwell.pipeline.disk import append_file, locked, write_file
+from memwell.pipeline.errors import BadRecord
+from memwell.pipeline.identity import derive_id
+from memwell.pipeline.redact import Redactor
+from memwell.pipeline.times import format_time, now
+
+MAX_KEPT_CHARACTERS = 1 << 16
+# Redacting somewhat past the cut keeps a secret that straddles it from showing its first half.
+_REDACTED_CHARACTERS = 2 * MAX_KEPT_CHARACTERS
+
+
+class Reject(NamedTuple):
+    source: str  # A path, topic or route.
+    position: str  # Such as "line 12".
+    reason: str  # The cause and the next step.
+    raw: bytes | str = b""
+
+
+class Rejects:
+    """One JSON Lines file a source. Rejecting a record again adds nothing."""
+
+    def __init__(self, folder: Path, lock: Path, redactor: Redactor) -> None:
+        self._folder = folder
+        self._lock = lock
+        self._redactor = redactor
+        self._last: tuple[Path, int, set[str]] | None = None  # A file, its size and its ids.
+
+    def add(self, rejects: Iterable[Reject]) -> None:
+        by_source = defaultdict(list)
+        for reject in rejects:
+            by_source[reject.source].append(self._record(reject))
+        for source, records in by_source.items():
+            with locked(self._lock):
+                self._append(self._folder / f"{derive_id(source)}.jsonl", records)
+
+    def read(self) -> Iterator[dict[str, Any]]:
+        """Records with `id`, `timestamp`, `source`, `position`, `reason` and `raw`."""
+        for path in sorted(self._folder.glob("*.jsonl")):
+            yield from _records(path)
+
+    def remove(self, unwanted: Callable[[dict[str, Any]], bool]) -> int:
+        removed = 0
+        with locked(self._lock):
+            for path in self._folder.glob("*.jsonl"):
+                records = list(_records(path))
+                kept = [record for record in records if not unwanted(record)]
+                removed += len(records) - len(kept)
+                if kept:
+                    write_file(path, b"".join(jsonio.dumps(record) + b"\n" for record in kept))
+                else:
+                    path.unlink()
+        return removed
+
+    def _record(self, reject: Reject) -> dict[str, Any]:
+        raw = reject.raw[:_REDACTED_CHARACTERS]
+        text = raw if isinstance(raw, str) else raw.decode(errors="backslashreplace")
+        redact = self._redactor.text
+        return {
+            "id": derive_id(reject.source, reject.position, text),
+            "timestamp": format_time(now()),
+            "source": redact(reject.source),
+            "position": reject.position,
+            "reason": redact(reject.reason),
+            "raw": redact(text)[:MAX_KEPT_CHARACTERS],
+        }
+
+    def _append(self, path: Path, records: list[dict[str, Any]]) -> None:
+        size = path.stat().st_size if path.exists() else 0
+        lines = bytearray()
+        if self._last and self._last[:2] == (path, size):
+            known = self._last[2]
+        else:
+            known = {record["id"] for record in _records(path)} if size else set()
+            if size and not path.read_bytes().endswith(b"\n"):
+                lines += b"\n"
+        self._last = None
+        for record in records:
+            if record["id"] not in known:
+                known.add(record["id"])
+                lines += jsonio.dumps(record) + b"\n"
+        if lines:
+            append_file(path, lines)
+        self._last = path, size + len(lines), known
+
+
+def _records(path: Path) -> Iterator[dict[str, Any]]:
+    with path.open("rb") as file:
+        for line in file:
+            try:
+                yield jsonio.loads(line)
+            except BadRecord:  # Torn by a crash.
+                continue

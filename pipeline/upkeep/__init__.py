@@ -1,0 +1,1 @@
+"""Owning a store for years: forgetting, retention, backup and verification."""

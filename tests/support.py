@@ -1,0 +1,63 @@
+"""Helpers that many tests share."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+MEMWELL = str(Path(sys.executable).with_name("memwell"))
+
+
+def shared(path):
+    """A path in the public evaluation data, which is not part of the repository."""
+    found = ROOT.parent / "shared" / path
+    if not found.exists():
+        pytest.skip(f"the public data ../shared/{path} is not beside this checkout")
+    return found
+
+
+def memwell(*arguments, stdin="", status=0, env=None, cwd=None, timeout=300):
+    """Run the installed command. `status=None` accepts any exit status."""
+    result = subprocess.run(
+        [MEMWELL, *map(str, arguments)],
+        input=stdin,
+        capture_output=True,
+        text=True,
+        env=os.environ | (env or {}),
+        cwd=cwd,
+        timeout=timeout,
+    )
+    assert "Traceback (most recent call last)" not in result.stderr, result.stderr
+    assert status is None or result.returncode == status, result.stderr
+    return result
+
+
+def memwell_json(*arguments, **options):
+    return json.loads(memwell(*arguments, "--json", **options).stdout)
+
+
+def said(text, timestamp="2026-03-02T10:00:00Z", id=None, **metadata):
+    """A person's message, as `log_many` takes it."""
+    event = {"timestamp": timestamp, "type": "conversation.user.message", "data": {"message": text}}
+    return event | {"metadata": metadata} | ({"id": id} if id else {})
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def wait_for(condition, seconds=60):
+    """The condition's first true value. The limit only ends a hang; it measures nothing."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"still false after {seconds} s"
+        time.sleep(0.05)
+    return value
