@@ -1,0 +1,67 @@
+"""Records a round: its file first, then INDEX.md, then the event log."""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from memwell.pipeline.disk import make_folder, write_file
+from memwell.pipeline.errors import UsageError
+from memwell.pipeline.plaintext import one_line
+from memwell.pipeline.rounds.folder import editing, project_folder, write_index
+from memwell.pipeline.rounds.links import highest_linked
+from memwell.pipeline.rounds.round_file import (
+    MAX_BODY_BYTES,
+    Round,
+    file_number,
+    render_round,
+    round_id,
+    split_keywords,
+)
+from memwell.pipeline.rounds.sync import follow_folder
+from memwell.pipeline.store import Store
+from memwell.pipeline.times import format_time, now
+
+MAX_KIND_LENGTH = 200
+
+
+def record_round(
+    store: Store,
+    root: Path,
+    project: str,
+    kind: str,
+    title: str,
+    body: str,
+    keywords: Sequence[str] = (),
+    ts: str | None = None,
+) -> Path:
+    """A crash leaves the whole file or none. The next `record` or `index` completes the rest."""
+    folder = project_folder(root, project)
+    if not 0 < len(kind) <= MAX_KIND_LENGTH:
+        raise UsageError(f"a kind has 1 to {MAX_KIND_LENGTH} characters; use one like `design`")
+    if len(body.encode(errors="replace")) > MAX_BODY_BYTES:
+        raise UsageError(f"the body is over {MAX_BODY_BYTES >> 20} MiB; record it in parts")
+    redact = store.redactor.text
+    kind = re.sub("[^a-z0-9-]", "-", redact(kind).lower())[:MAX_KIND_LENGTH]
+    body = redact(body)
+    make_folder(folder / "rounds")
+    with editing(folder):
+        new = Round(
+            id=_next_id(folder),
+            kind=kind,
+            title=one_line(redact(title)),
+            ts=one_line(redact(ts or "")) or format_time(now().replace(microsecond=0)),
+            keywords=split_keywords(map(redact, keywords)),
+            body=body,
+        )
+        path = folder / "rounds" / f"{new.id}-{kind}.md"
+        write_file(path, render_round(new))
+        write_index(folder)
+    follow_folder(store, folder)
+    return path
+
+
+def _next_id(folder: Path) -> str:
+    """Past every id in graph.json too, so that a new round never inherits a deleted one's links."""
+    numbers = map(file_number, os.listdir(folder / "rounds"))
+    return round_id(max([highest_linked(folder), *numbers]) + 1)
