@@ -79,8 +79,10 @@ class Cursors:
     def remove(self, name: str) -> None:
         self._execute("DELETE FROM sources WHERE name = ?", printable(name))
 
-    def clear_errors(self) -> None:
-        """Errors can quote a record, so forgetting wipes them."""
+    def forget(self, text: str | None) -> None:
+        """Wipe the errors, which can quote a record, and the sources with `text` in their name."""
+        if text:
+            self._execute("DELETE FROM sources WHERE instr(lower(name), lower(?))", printable(text))
         self._execute("UPDATE sources SET error = NULL")
         with self._in_use:
             scrub(self._database)

@@ -54,7 +54,7 @@ class Runner:
         """When this returns the batch is on disk, and may be acknowledged. Raises WriteError."""
         stored = len(self.store.log.append(batch.events))
         try:
-            self.store.rejects.add(batch.rejects)
+            self.store.rejects.add(batch.rejects, self.store.log.known)
             self.cursors.advance(name, batch.cursor, batch.position, stored, len(batch.rejects))
         except (OSError, sqlite3.OperationalError) as error:
             raise WriteError(

@@ -22,7 +22,7 @@ def event_text(event: MemoryEvent) -> str:
     elif event.type == SENSOR_READING and isinstance(data.get("values"), dict):
         return _reading(data)
     elif event.type == ROUND and "body" in data:
-        return f"{data.get('title', '')}\n{data['body']}"
+        return "\n".join(_lines([data.get("title"), data["body"], data.get("keywords")], ""))
     elif "payload" in data and isinstance(data.get("text"), str):
         return str(data["text"])  # The connector's rendering of a bulky payload.
     return "\n".join(_lines(data, ""))

@@ -9,7 +9,7 @@ from typing import Self
 from memwell.pipeline.config.load import load_config
 from memwell.pipeline.disk import locked, make_folder, write_file
 from memwell.pipeline.errors import MemwellError
-from memwell.pipeline.redact import Redactor
+from memwell.pipeline.redact.redactor import Redactor
 from memwell.pipeline.stm.log import Log
 from memwell.pipeline.stm.rejects import Rejects
 from memwell.pipeline.times import find_zone

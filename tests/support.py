@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 
 import pytest
+import zstandard
 
 ROOT = Path(__file__).resolve().parent.parent
 MEMWELL = str(Path(sys.executable).with_name("memwell"))
@@ -61,3 +62,15 @@ def wait_for(condition, seconds=60):
         assert time.monotonic() < deadline, f"still false after {seconds} s"
         time.sleep(0.05)
     return value
+
+
+def files_holding(folder, text):
+    """What `grep -ril` would list, looking inside zstd archives too."""
+    found = []
+    for path in filter(Path.is_file, folder.rglob("*")):
+        content = path.read_bytes()
+        if path.suffix == ".zst":
+            content = zstandard.ZstdDecompressor().decompressobj().decompress(content)
+        if text.lower().encode() in content.lower():
+            found.append(str(path.relative_to(folder)))
+    return found

@@ -8,7 +8,7 @@ import orjson
 from memwell.pipeline import jsonio
 from memwell.pipeline.errors import BadRecord
 from memwell.pipeline.event import MemoryEvent
-from memwell.pipeline.redact import Redactor
+from memwell.pipeline.redact.redactor import Redactor
 from memwell.pipeline.times import normalize_time
 
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")

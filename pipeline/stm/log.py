@@ -21,7 +21,7 @@ from memwell.pipeline.disk import append_file, locked
 from memwell.pipeline.errors import WriteError
 from memwell.pipeline.event import MemoryEvent
 from memwell.pipeline.identity import id_key
-from memwell.pipeline.redact import Redactor
+from memwell.pipeline.redact.redactor import Redactor
 from memwell.pipeline.stm import recovery
 from memwell.pipeline.stm.codec import decode, encode
 from memwell.pipeline.stm.ledger import Ledger, new_entry
@@ -66,6 +66,15 @@ class Log:
         generation stands, and starts the partition afresh when that changes or it disappears.
         """
         return self._read(Ledger.partitions)
+
+    def partition(self, name: str) -> Partition | None:
+        entry = self._read(lambda ledger: ledger.entry(name))
+        return entry and Partition(name, entry.generation, entry.size, entry.events)
+
+    def is_intact(self, name: str) -> bool:
+        """Whether a partition still holds the bytes that were committed to it."""
+        entry = self._read(lambda ledger: ledger.entry(name))
+        return entry is None or recovery.still_begins_with(self.files, entry)
 
     def lines(self, partition: Partition, start: int = 0) -> Iterator[tuple[int, bytes]]:
         """The offset and bytes of each committed line from `start`."""

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from memwell.pipeline.disk import locked, replacing, sync
+from memwell.pipeline.stm.archive import read_frames, write_frames
 
 PLAIN = ".jsonl"
 ARCHIVE = ".jsonl.zst"
@@ -21,7 +22,6 @@ ARCHIVE = ".jsonl.zst"
 _READY = ".jsonl.zst.ready"
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _FAMILY = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
-_CHUNK = 1 << 16
 
 
 class Partition(NamedTuple):
@@ -85,11 +85,11 @@ class PartitionFiles:
         """Lines from offset `start`, with their newlines. The last may be unterminated."""
         with ExitStack() as stack:
             archive, plain = self._open(name, stack)
-            if archive:
-                for line in _archived_lines(archive):
-                    if start <= 0:
-                        yield line
-                    start -= len(line)
+            for frame in filter(None, read_frames(archive)) if archive else ():
+                content = io.BytesIO(frame)
+                content.seek(max(start, 0))
+                yield from content
+                start -= len(frame)
             if plain:
                 plain.seek(max(start, 0))
                 yield from plain
@@ -113,15 +113,8 @@ class PartitionFiles:
             with replacing(self.path(name)) as file:
                 file.writelines(lines)
             return
-        import zstandard
-
-        compressor = zstandard.ZstdCompressor(level=9, write_checksum=True)
-        with (
-            replacing(self.path(name, _READY)) as file,
-            compressor.stream_writer(file, closefd=False) as writer,
-        ):
-            for line in lines:
-                writer.write(line)
+        with replacing(self.path(name, _READY)) as file:
+            write_frames(file, lines)
         self.finish_replacing(name)
 
     def finish_replacing(self, name: str) -> None:
@@ -146,16 +139,8 @@ class PartitionFiles:
     def archive_is_whole(self, name: str) -> bool:
         if not self.is_archived(name):
             return True
-        import zstandard
-
-        decompressor = zstandard.ZstdDecompressor().decompressobj()
-        try:
-            with self.path(name, ARCHIVE).open("rb") as file:
-                while chunk := file.read(_CHUNK):
-                    decompressor.decompress(chunk)
-        except zstandard.ZstdError:
-            return False
-        return decompressor.eof
+        with self.path(name, ARCHIVE).open("rb") as file:
+            return None not in read_frames(file)
 
 
 def _list_folder(path: str) -> list[str]:
@@ -163,16 +148,3 @@ def _list_folder(path: str) -> list[str]:
         return os.listdir(path)
     except (FileNotFoundError, NotADirectoryError):
         return []
-
-
-def _archived_lines(archive: BinaryIO) -> Iterator[bytes]:
-    """As much of an archive as can be read. `memwell verify` reports a damaged one."""
-    import zstandard
-
-    reader = zstandard.ZstdDecompressor().stream_reader(archive, closefd=False)
-    try:
-        for line in io.BufferedReader(reader, _CHUNK):
-            if line.endswith(b"\n"):
-                yield line
-    except zstandard.ZstdError:
-        return

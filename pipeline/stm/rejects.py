@@ -9,7 +9,7 @@ from memwell.pipeline import jsonio
 from memwell.pipeline.disk import append_file, locked, write_file
 from memwell.pipeline.errors import BadRecord
 from memwell.pipeline.identity import derive_id
-from memwell.pipeline.redact import Redactor
+from memwell.pipeline.redact.redactor import Redactor
 from memwell.pipeline.times import format_time, now
 
 MAX_KEPT_CHARACTERS = 1 << 16
@@ -24,6 +24,11 @@ class Reject(NamedTuple):
     raw: bytes | str = b""
 
 
+def content_id(record: dict[str, Any]) -> str:
+    """The same for a rejected record wherever it is read from."""
+    return derive_id("reject", record["raw"] or record["id"])
+
+
 class Rejects:
     """One JSON Lines file a source. Rejecting a record again adds nothing."""
 
@@ -33,10 +38,16 @@ class Rejects:
         self._redactor = redactor
         self._last: tuple[Path, int, set[str]] | None = None  # A file, its size and its ids.
 
-    def add(self, rejects: Iterable[Reject]) -> None:
+    def add(
+        self, rejects: Iterable[Reject], buried: Callable[[list[str]], set[str]] | None = None
+    ) -> None:
+        """`buried` tells which content ids were forgotten, and so must not come back."""
+        records = [self._record(reject) for reject in rejects]
+        forgotten = buried(list(map(content_id, records))) if buried and records else set()
         by_source = defaultdict(list)
-        for reject in rejects:
-            by_source[reject.source].append(self._record(reject))
+        for record in records:
+            if content_id(record) not in forgotten:
+                by_source[record["source"]].append(record)
         for source, records in by_source.items():
             with locked(self._lock):
                 self._append(self._folder / f"{derive_id(source)}.jsonl", records)
@@ -46,18 +57,17 @@ class Rejects:
         for path in sorted(self._folder.glob("*.jsonl")):
             yield from _records(path)
 
-    def remove(self, unwanted: Callable[[dict[str, Any]], bool]) -> int:
-        removed = 0
+    def count(self) -> int:
+        return sum(1 for _ in self.read())
+
+    def remove(self, unwanted: Callable[[dict[str, Any]], bool]) -> None:
         with locked(self._lock):
             for path in self._folder.glob("*.jsonl"):
-                records = list(_records(path))
-                kept = [record for record in records if not unwanted(record)]
-                removed += len(records) - len(kept)
+                kept = [record for record in _records(path) if not unwanted(record)]
                 if kept:
                     write_file(path, b"".join(jsonio.dumps(record) + b"\n" for record in kept))
                 else:
                     path.unlink()
-        return removed
 
     def _record(self, reject: Reject) -> dict[str, Any]:
         raw = reject.raw[:_REDACTED_CHARACTERS]

@@ -8,6 +8,8 @@ from typing import Any, Literal
 
 from memwell.pipeline import jsonio
 from memwell.pipeline.errors import UsageError
+from memwell.pipeline.event import MemoryEvent
+from memwell.pipeline.event_text import event_text
 from memwell.pipeline.plaintext import one_line, printable
 from memwell.pipeline.times import read_time
 
@@ -64,6 +66,13 @@ def confirm(question: str) -> bool:
 
 def local_time(timestamp: str, zone: tzinfo) -> str:
     return read_time(timestamp).astimezone(zone).strftime("%Y-%m-%d %H:%M")
+
+
+def event_line(event: MemoryEvent, zone: tzinfo) -> str:
+    """An event in brief: its time, id, type and first words."""
+    when = styled(f"{local_time(event.timestamp, zone)}  {event.id}", "dim")
+    kind = styled(f"{event.type.removeprefix('conversation.'):<16}", "cyan")
+    return f"{when}  {kind}  {one_line(event_text(event)[:1000], 100)}"
 
 
 def byte_size(count: float) -> str:

@@ -1,0 +1,108 @@
+"""Replaces secrets with a marker, such as `[REDACTED:github-token]`."""
+
+import re
+from collections.abc import Sequence
+from functools import cache, cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from memwell.pipeline.redact.shapes import SHAPES
+
+if TYPE_CHECKING:
+    from ahocorasick_rs import BytesAhoCorasick
+
+_ASSIGNED = "[REDACTED:secret]"
+
+
+class _Triggers(NamedTuple):
+    """One scan for every rule's words says which of the slower patterns are worth running."""
+
+    automaton: "BytesAhoCorasick"
+    rules: list[int]  # For each word: its shape's number, or len(SHAPES) for assignments.
+
+
+@cache
+def _triggers() -> _Triggers:
+    # Built on first use, so that commands which only read do not pay for it.
+    from ahocorasick_rs import BytesAhoCorasick, Implementation
+
+    from memwell.pipeline.redact.assignments import TRIGGERS
+
+    lists = [*(shape.triggers for shape in SHAPES), TRIGGERS]
+    words = [(word.encode(), rule) for rule, each in enumerate(lists) for word in each.split()]
+    automaton = BytesAhoCorasick([word for word, _ in words], implementation=Implementation.DFA)
+    return _Triggers(automaton, [rule for _, rule in words])
+
+
+class Redactor:
+    def __init__(self, patterns: Sequence[str] = (), *, enabled: bool = True) -> None:
+        self._own_patterns = patterns
+        self._enabled = enabled
+
+    def may_hold_secret(self, serialized: bytes) -> bool:
+        """A quick test of an event's JSON. False means that `value` would change nothing."""
+        return self._enabled and bool(
+            self._own_patterns or self._automaton.find_matches_as_indexes(serialized.lower())
+        )
+
+    def text(self, text: str) -> str:
+        if not self._enabled:
+            return text
+        for pattern in self._own_patterns:
+            text = _replace(pattern, "custom", text)
+        lowered = text.encode(errors="replace").lower()
+        if found := self._automaton.find_matches_as_indexes(lowered, overlapping=True):
+            rules = _triggers().rules
+            for rule in sorted({rules[word] for word, _, _ in found}):
+                text = _apply(rule, text)
+        return text
+
+    def value(self, value: Any) -> Any:
+        """A copy of JSON data with every string, key and secret-named member redacted."""
+        if isinstance(value, str):
+            return self.text(value)
+        if isinstance(value, list):
+            return [self.value(child) for child in value]
+        if isinstance(value, dict) and self._enabled:
+            return self._members(value)
+        return value
+
+    @cached_property
+    def _automaton(self) -> "BytesAhoCorasick":
+        return _triggers().automaton
+
+    def _members(self, members: dict[str, Any]) -> dict[str, Any]:
+        from memwell.pipeline.redact.assignments import is_secret_field
+
+        # Keys are rarely of interest, so one scan clears them all.
+        keys_matter = self.may_hold_secret("\n".join(members).encode(errors="replace"))
+        redacted: dict[str, Any] = {}
+        for key, child in members.items():
+            name, child = key, self.value(child)
+            if keys_matter:
+                if is_secret_field(key, child):
+                    child = _ASSIGNED
+                elif key.lower() == "authorization" and isinstance(child, str):
+                    child = self.text(f"{key}: {child}").removeprefix(f"{key}: ")
+                name = self.text(key)
+                if name in redacted:
+                    name += f" {len(redacted)}"
+            redacted[name] = child
+        return redacted
+
+
+def _apply(rule: int, text: str) -> str:
+    if rule < len(SHAPES):
+        return _replace(SHAPES[rule].pattern, SHAPES[rule].kind, text)
+    from memwell.pipeline.redact.assignments import redact_assignments
+
+    return redact_assignments(text, _ASSIGNED)
+
+
+def _replace(pattern: str, kind: str, text: str) -> str:
+    def marked(found: re.Match[str]) -> str:
+        start, end = found.span("secret" if found.groupdict().get("secret") else 0)
+        if start == end:
+            return ""
+        return f"{text[found.start() : start]}[REDACTED:{kind}]{text[end : found.end()]}"
+
+    return re.sub(pattern, marked, text)

@@ -1,0 +1,160 @@
+"""Removes events from every file in the store, for good.
+
+The plan is saved first and deleted last, and each step can be repeated. After a crash the plan
+is still there, and the next `forget`, `backup`, `verify --repair` or daemon start completes it.
+"""
+
+from collections import Counter
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from memwell.pipeline import jsonio
+from memwell.pipeline.disk import sync, write_file
+from memwell.pipeline.event import ROUND, MemoryEvent, label
+from memwell.pipeline.identity import id_key
+from memwell.pipeline.index.vectors import forget_vectors
+from memwell.pipeline.llm.answers import forget_answers
+from memwell.pipeline.mtm.retained import forget_retained
+from memwell.pipeline.refresh import refresh
+from memwell.pipeline.stm.codec import decode
+from memwell.pipeline.stm.rejects import content_id
+from memwell.pipeline.store import Store
+from memwell.pipeline.upkeep.matching import Unwanted, torn_event_id
+from memwell.pipeline.upkeep.retention import finish_expiry
+from memwell.pipeline.upkeep.rewrite import in_turns, keep_lines, remove_drafts, upkeep_lock
+
+_SAMPLES = 10
+
+
+@dataclass
+class Plan:
+    """What would be forgotten."""
+
+    unwanted: Unwanted
+    event_ids: set[str] = field(default_factory=set)
+    partitions: set[str] = field(default_factory=set)
+    unreadable: int = 0  # Rejects and damaged lines.
+    retained: int = 0  # Traces of expired events and imported summaries.
+    samples: list[MemoryEvent] = field(default_factory=list)
+    sources: Counter[str] = field(default_factory=Counter)
+    round_files: set[str] = field(default_factory=set)
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.event_ids or self.unreadable or self.retained)
+
+
+def plan_forgetting(store: Store, unwanted: Unwanted) -> Plan:
+    plan = Plan(unwanted)
+    for partition in filter(unwanted.selection.may_match, store.log.partitions().values()):
+        if not store.log.files.archive_is_whole(partition.name):
+            plan.partitions.add(partition.name)  # What cannot be read cannot be cleared.
+        for _, line in store.log.lines(partition):
+            event = decode(line)
+            if event and unwanted.matches(event):
+                plan.partitions.add(partition.name)
+                _add(plan, event)
+            elif not event and _is_unwanted_damage(unwanted, partition.name, line):
+                plan.partitions.add(partition.name)
+                plan.unreadable += 1
+    plan.unreadable += sum(_is_unwanted_reject(plan, each) for each in store.rejects.read())
+    plan.retained = _forget_retained(store, unwanted, dry_run=True)
+    return plan
+
+
+def forget(store: Store, plan: Plan) -> None:
+    with upkeep_lock(store):
+        _finish(store)
+        saved = {
+            "unwanted": asdict(plan.unwanted),
+            "event_ids": list(plan.event_ids),
+            "partitions": list(plan.partitions),
+        }
+        write_file(_plan_path(store), jsonio.dumps(saved))
+        _finish(store)
+
+
+def is_unfinished(store: Store) -> bool:
+    return _plan_path(store).exists()
+
+
+def finish_forgetting(store: Store) -> None:
+    """Complete a `forget` that was interrupted, if there is one."""
+    if is_unfinished(store):
+        with upkeep_lock(store):
+            _finish(store)
+
+
+def _finish(store: Store) -> None:
+    path = _plan_path(store)
+    if not path.exists():
+        return
+    saved = jsonio.loads(path.read_bytes())
+    plan = Plan(Unwanted(**saved["unwanted"]), set(saved["event_ids"]), set(saved["partitions"]))
+    finish_expiry(store)
+    _purge_log(store, plan)
+    _forget_retained(store, plan.unwanted, dry_run=False)
+    # This waits for a consolidation that is under way, and may be saving answers or vectors.
+    refresh(store, rebuild=True, llm=False)
+    forget_answers(store, plan.event_ids, plan.unwanted.text)
+    forget_vectors(store, plan.event_ids)
+    for folder in ("stm", "rejects", "retained", "imported"):
+        remove_drafts(store.home / folder)
+    for leftover in (*store.state.glob(f".{path.name}.*.tmp"), path):
+        leftover.unlink()
+    sync(store.state)
+
+
+def _purge_log(store: Store, plan: Plan) -> None:
+    rejects = [each for each in store.rejects.read() if _is_unwanted_reject(plan, each)]
+    with store.log.rewriting():
+        store.log.bury([*map(id_key, plan.event_ids), *map(id_key, map(content_id, rejects))])
+
+    def purge(name: str) -> None:
+        def keep(line: bytes) -> bool:
+            if event := decode(line):
+                return event.id not in plan.event_ids
+            return not _is_unwanted_damage(plan.unwanted, name, line)
+
+        keep_lines(store.log.files, name, keep)
+
+    in_turns(store, sorted(plan.partitions), purge)
+    store.rejects.remove(lambda reject: _is_unwanted_reject(plan, reject))
+
+
+def _add(plan: Plan, event: MemoryEvent) -> None:
+    plan.event_ids.add(event.id)
+    plan.sources[label(event, "source") or "unknown"] += 1
+    if len(plan.samples) < _SAMPLES:
+        plan.samples.append(event)
+    if event.type == ROUND and isinstance(event.data, dict) and "path" in event.data:
+        plan.round_files.add(str(event.data["path"]))
+
+
+def _is_unwanted_damage(unwanted: Unwanted, name: str, line: bytes) -> bool:
+    return unwanted.matches_unreadable(line.decode(errors="replace"), "", f"{name[:10]}T12:00:00Z")
+
+
+def _is_unwanted_reject(plan: Plan, reject: dict[str, Any]) -> bool:
+    origin = f"{reject['source']}\0{reject['reason']}"
+    return torn_event_id(reject["raw"]) in plan.event_ids or plan.unwanted.matches_unreadable(
+        reject["raw"], origin, reject["timestamp"]
+    )
+
+
+def _forget_retained(store: Store, unwanted: Unwanted, *, dry_run: bool) -> int:
+    return forget_retained(
+        store,
+        event_ids=unwanted.ids,
+        text=unwanted.text,
+        project=unwanted.project,
+        source=unwanted.source,
+        since=unwanted.selection.since,
+        until=unwanted.selection.until,
+        dry_run=dry_run,
+    )
+
+
+def _plan_path(store: Store) -> Path:
+    return store.state / "forgetting.json"

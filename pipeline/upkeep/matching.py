@@ -1,0 +1,87 @@
+"""Decides what `forget` applies to."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+from unicodedata import normalize
+
+from memwell.pipeline.event import MemoryEvent, label
+from memwell.pipeline.stm.select import Selection
+from memwell.pipeline.times import read_time
+
+_ESCAPE = re.compile(r'(?:\\u[0-9a-fA-F]{4})+|\\["\\/nrt]')
+_LEADING_ID = re.compile(r'\{"id": ?"([^"]+)"')
+
+
+@dataclass(frozen=True, kw_only=True)
+class Unwanted:
+    """Conditions that must all hold. Times are stored timestamps, and `until` is exclusive."""
+
+    ids: list[str] = field(default_factory=list)
+    text: str | None = None
+    project: str | None = None
+    source: str | None = None
+    since: str | None = None
+    until: str | None = None
+
+    @cached_property
+    def selection(self) -> Selection:
+        since, until = (read_time(each) if each else None for each in (self.since, self.until))
+        return Selection(since=since, until=until, project=self.project)
+
+    def matches(self, event: MemoryEvent) -> bool:
+        return (
+            (not self.ids or event.id in self.ids)
+            and (not self.source or label(event, "source") == self.source)
+            and self.selection.matches(event)
+            and (not self.text or self._is_in("\0".join(_strings(event.to_dict(), top=True))))
+        )
+
+    def matches_unreadable(self, raw: str, origin: str, timestamp: str) -> bool:
+        """A reject or a damaged line has no fields, so the conditions are sought in its text."""
+        text = f"{origin}\0{raw}\0{_ESCAPE.sub(_unescape, raw)}"
+        return (
+            (not self.ids or any(f'"{event_id}"' in raw for event_id in self.ids))
+            and all(word in text for word in (self.project, self.source) if word)
+            and self.selection.covers(timestamp)
+            and (not self.text or self._is_in(text))
+        )
+
+    def _is_in(self, text: str) -> bool:
+        return self._folded in _fold(text)
+
+    @cached_property
+    def _folded(self) -> str:
+        return _fold(self.text or "")
+
+
+def torn_event_id(raw: str) -> str | None:
+    """The id of the event that a torn or damaged line was to hold."""
+    found = _LEADING_ID.match(raw)
+    return found[1] if found else None
+
+
+def _fold(text: str) -> str:
+    return normalize("NFC", text).casefold()
+
+
+def _unescape(found: re.Match[str]) -> str:
+    import json
+
+    return str(json.loads(f'"{found[0]}"'))
+
+
+def _strings(value: Any, *, top: bool = False) -> Iterator[str]:
+    if isinstance(value, dict):
+        for key, child in value.items():
+            if not top:
+                yield key
+            if not (top and key == "timestamp"):
+                yield from _strings(child)
+    elif isinstance(value, list):
+        for child in value:
+            yield from _strings(child)
+    elif value is not None:
+        yield str(value)

@@ -1,0 +1,107 @@
+"""Compresses old partitions, and expires the families that the user chose."""
+
+from dataclasses import dataclass, field
+from datetime import date
+from pathlib import Path
+from zlib import crc32
+
+from memwell.pipeline.disk import sync, write_file
+from memwell.pipeline.identity import id_key
+from memwell.pipeline.mtm.retained import freeze
+from memwell.pipeline.stm.codec import decode
+from memwell.pipeline.stm.partition import ARCHIVE, Partition
+from memwell.pipeline.store import Store
+from memwell.pipeline.times import now
+from memwell.pipeline.upkeep.rewrite import in_turns, keep_lines, remove_drafts, upkeep_lock
+
+_PENDING = ".pending"
+
+
+@dataclass
+class RetentionReport:
+    compressed: int = 0  # Partitions.
+    expired: int = 0  # Partitions.
+    expired_events: int = 0
+    warnings: list[str] = field(default_factory=list)
+
+
+def apply_retention(store: Store) -> RetentionReport:
+    settings, files, report = store.config.retention, store.log.files, RetentionReport()
+    today = now().date()
+
+    def is_older(partition: Partition, days: int | None) -> bool:
+        return bool(days and (today - date.fromisoformat(partition.day)).days > days)
+
+    def compress(name: str) -> None:
+        if files.archive_is_whole(name):
+            files.replace(name, files.lines(name), compress=True)
+            report.compressed += 1
+        else:
+            report.warnings.append(f"{files.path(name, ARCHIVE)} is damaged; run `memwell verify`")
+
+    with upkeep_lock(store):
+        remove_drafts(files.folder)
+        finish_expiry(store)
+        old = []
+        for partition in store.log.partitions().values():
+            if is_older(partition, settings.expire_after_days.get(partition.family)):
+                if _begin_expiry(store, partition):
+                    report.expired += 1
+                    report.expired_events += partition.events
+            elif is_older(partition, settings.compress_after_days):
+                old.append(partition.name)
+        finish_expiry(store)
+        in_turns(store, [name for name in old if files.path(name).exists()], compress)
+    return report
+
+
+def _begin_expiry(store: Store, partition: Partition) -> bool:
+    """Save the partition's digest under a name that says which bytes it stands for."""
+    digest = freeze(store, partition.name)
+    if store.log.partition(partition.name) != partition:
+        return False  # A late event came meanwhile. The next run takes it too.
+    checksum = 0
+    for _, line in store.log.lines(partition):
+        checksum = crc32(line, checksum)
+    name = f"{partition.day}.{partition.family}.{partition.size}-{checksum}.json{_PENDING}"
+    write_file(store.home / "retained" / name, digest)
+    return True
+
+
+def unfinished_expiry(store: Store) -> dict[str, Path]:
+    pending = sorted((store.home / "retained").glob(f"*{_PENDING}"))
+    return {"/".join(path.name.split(".")[:2]): path for path in pending}
+
+
+def finish_expiry(store: Store) -> None:
+    """Swap events for their pending digests. After a crash, doing it again completes it."""
+    pending = unfinished_expiry(store)
+
+    def swap(name: str) -> None:
+        path = pending[name]
+        size, checksum = map(int, path.name.split(".")[2].split("-"))
+        if expired := _frozen_keys(store, name, size, checksum):
+            store.log.bury(expired)
+            keep_lines(store.log.files, name, lambda line: _is_late(line, expired))
+        path.replace(path.with_suffix(""))
+        sync(path.parent)
+
+    in_turns(store, list(pending), swap)
+
+
+def _frozen_keys(store: Store, name: str, size: int, checksum: int) -> set[int]:
+    """The ids that a digest stands for, or none if they are gone already."""
+    keys, seen, running = set(), 0, 0
+    for line in store.log.files.lines(name):
+        if seen >= size:
+            break
+        seen += len(line)
+        running = crc32(line, running)
+        if event := decode(line):
+            keys.add(id_key(event.id))
+    return keys if (seen, running) == (size, checksum) else set()
+
+
+def _is_late(line: bytes, expired: set[int]) -> bool:
+    event = decode(line)
+    return event is not None and id_key(event.id) not in expired

@@ -1,0 +1,145 @@
+"""Checks the log and what is derived from it, and repairs what can be."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+from memwell.pipeline import jsonio
+from memwell.pipeline.consolidate import is_stale
+from memwell.pipeline.database import delete_database
+from memwell.pipeline.errors import BadRecord
+from memwell.pipeline.identity import id_key
+from memwell.pipeline.index import search
+from memwell.pipeline.mtm.read import summary_days
+from memwell.pipeline.refresh import refresh
+from memwell.pipeline.stm.codec import decode
+from memwell.pipeline.stm.partition import ARCHIVE, PLAIN, Partition
+from memwell.pipeline.stm.rejects import Reject
+from memwell.pipeline.store import Store
+from memwell.pipeline.upkeep.forget import finish_forgetting, is_unfinished
+from memwell.pipeline.upkeep.retention import finish_expiry, unfinished_expiry
+from memwell.pipeline.upkeep.rewrite import in_turns, keep_lines, upkeep_lock
+
+_REPAIR = "run `memwell verify --repair`"
+_REFILL = f"{_REPAIR}, then ingest the source or a backup's stm/ folder to bring back what is lost"
+_REBUILD = "run `memwell reindex`"
+_FROM_BACKUP = "copy this file from a backup, or delete it and lose what it held"
+
+
+@dataclass(frozen=True)
+class Problem:
+    where: str
+    what: str
+    repair: str
+    partition: str | None = None
+
+
+def verify(store: Store) -> list[Problem]:
+    problems = []
+    if is_unfinished(store):
+        problems.append(Problem(str(store.home), "a forget was interrupted", _REPAIR))
+    with upkeep_lock(store):
+        if unfinished_expiry(store):
+            problems.append(Problem(str(store.home), "an expiry was interrupted", _REPAIR))
+        store.log.reconcile()
+        seen: set[int] = set()
+        for partition in store.log.partitions().values():
+            problems += _check_partition(store, partition, seen)
+    return [*problems, *_check_kept_files(store), *_check_derived(store)]
+
+
+def repair(store: Store, problems: list[Problem]) -> None:
+    """Move damaged lines to the rejects, drop repeats, and rebuild everything else."""
+    files, seen = store.log.files, set[str]()
+    faulty = {problem.partition for problem in problems}
+
+    def mend(name: str) -> None:
+        def keep(line: bytes) -> bool:
+            if (event := decode(line)) is None:
+                reason = "a damaged line of the log; ingest its source again to restore it"
+                store.rejects.add([Reject(str(files.path(name)), "moved by repair", reason, line)])
+                return False
+            is_first = event.id not in seen
+            seen.add(event.id)
+            return is_first
+
+        if name in faulty:
+            keep_lines(files, name, keep)
+        else:
+            seen.update(event.id for event in map(decode, files.lines(name)) if event)
+
+    finish_forgetting(store)
+    with upkeep_lock(store):
+        finish_expiry(store)
+        in_turns(store, list(store.log.partitions()), mend)
+        with store.log.rewriting():
+            store.log.close()
+            delete_database(store.log.ledger_path)
+    refresh(store, rebuild=True, llm=False)
+
+
+def _check_partition(store: Store, partition: Partition, seen: set[int]) -> Iterator[Problem]:
+    files, name = store.log.files, partition.name
+    path = files.path(name, ARCHIVE if files.is_archived(name) else PLAIN)
+    found, ids = [], []
+    if not files.archive_is_whole(name):
+        found.append(Problem(str(path), "part of the archive cannot be read", _REFILL, name))
+    for number, (_, line) in enumerate(store.log.lines(partition), 1):
+        event = decode(line)
+        if event is None:
+            if line.strip():
+                found.append(Problem(f"{path}, line {number}", "damaged line", _REFILL, name))
+            continue
+        if (key := id_key(event.id)) in seen:
+            what = f"event {event.id} is stored twice"
+            found.append(Problem(f"{path}, line {number}", what, _REPAIR, name))
+        seen.add(key)
+        ids.append(event.id)
+    yield from found
+    if not found and not store.log.is_intact(name):
+        yield Problem(str(path), "its content differs from what was written", _REFILL, name)
+    elif len(store.log.known(ids)) < len(set(ids)):
+        yield Problem(str(store.log.ledger_path), f"ids of {name} are missing", _REPAIR)
+
+
+def _check_kept_files(store: Store) -> Iterator[Problem]:
+    for folder in ("retained", "imported"):
+        for path in sorted((store.home / folder).glob("*.json")):
+            if cause := _json_fault(path):
+                yield Problem(str(path), cause, _FROM_BACKUP)
+    for folder, remedy in (("llm", _FROM_BACKUP), ("ltm", _REBUILD)):
+        for path in sorted((store.home / folder).glob("*.sqlite")):
+            if cause := _database_fault(path):
+                yield Problem(str(path), cause, remedy)
+
+
+def _check_derived(store: Store) -> Iterator[Problem]:
+    for cause in search.check(store):
+        yield Problem(str(store.home / "index"), cause, _REBUILD)
+    if is_stale(store):
+        return  # Being behind is no fault: the next consolidation catches up.
+    for day in summary_days(store):
+        path = store.home / "mtm" / f"{day}.json"
+        if not path.exists() or not path.with_suffix(".md").exists():
+            yield Problem(str(path), "the day's summary is missing", _REBUILD)
+        elif fault := _json_fault(path):
+            yield Problem(str(path), fault, _REBUILD)
+
+
+def _json_fault(path: Path) -> str | None:
+    try:
+        jsonio.loads(path.read_bytes())
+    except BadRecord as error:
+        return str(error)
+    return None
+
+
+def _database_fault(path: Path) -> str | None:
+    try:
+        with closing(sqlite3.connect(path, timeout=60)) as database:
+            (verdict,) = database.execute("PRAGMA quick_check(1)").fetchone()
+    except sqlite3.DatabaseError as error:
+        return f"the database is corrupt: {error}"
+    return None if verdict == "ok" else f"the database is corrupt: {verdict}"

@@ -1,0 +1,139 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from memwell import Memory
+from memwell.pipeline.redact.redactor import Redactor
+from tests.support import files_holding, memwell
+
+# Assembled here, so that secret scanners do not flag this file.
+RANDOM = "Zq8vK2mXw9Lp4RtY7bNc3HdF6gJs1AeU5iOk"
+BODY = "MIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcwggSjAgEAAoIBAQC7"
+BEGIN, END = (f"-----{edge} RSA PRIVATE " + "KEY-----" for edge in ("BEGIN", "END"))
+SECRETS = [
+    ("use {} to push", "ghp_" + RANDOM),
+    ("{}", "github_pat_11AB_" + RANDOM),
+    ("key\n{}\n", "sk-ant-api03-" + RANDOM),
+    ("({})", "sk-proj-" + RANDOM),
+    ("OPENAI={}", "sk-" + RANDOM),
+    ("id {}.", "AKIA" + "IOSFODNN7EXAMPLE"),
+    ("?key={}&q=1", "AIza" + RANDOM[:35]),
+    ("{}", "xoxb-" + "1234567890-" + RANDOM),
+    ("{}", "sk_live_" + RANDOM),
+    ("{}", "glpat-" + RANDOM),
+    ("{}", "hf_" + RANDOM),
+    ("{}", "npm_" + RANDOM),
+    ("cookie {};", "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxMjM0In0." + RANDOM),
+    (BEGIN + "\n{}\nAbc=\n" + END + "\nthanks", BODY),
+    (BEGIN + "\\n{}\\n" + END, BODY),
+    (BEGIN + "\nProc-Type: 4,ENCRYPTED\nDEK-Info: AES-128-CBC,00\n\n{}\n" + END, BODY),
+    ("cut short: " + BEGIN + "\n" + BODY[::-1] + "\n{}", BODY),
+    ("curl -H 'Authorization: Bearer {}' x", "abcdefghij"),
+    ("Authorization: Basic {}", "dXNlcjpwYXNz"),
+    ("send bearer {} along", RANDOM),
+    ("postgres://app:{}@db.example.com/shop", "tulip"),
+    ("redis://:{}@localhost:6379", "p@ss!word"),
+    ("curl -s -u admin:{} http://localhost", "letmein"),
+    ("DB_PASSWORD={}", "swordfish"),
+    ("export API_KEY='{}'", "abc123def456"),
+    ("aws_secret_access_key = {}", "wJalrXUtnFEMI/K7MDENG/bPxRfiCYEXAMPLEKEY"),
+    ('password = "{}"', "correct horse battery"),
+    ('password: str = "{}"', "hunter2"),
+    ('{{"client_secret": "{}", "a": 1}}', "s3cr3t-value"),
+    ('"{{\\"password\\": \\"{}\\"}}"', "hunter2"),
+    ("db:\n  password: {}\n  port: 5432", "swordfish"),
+    ("Server=x;Password={};User=sa", "Pa55w0rd!"),
+    ("mysql --password={} shop", "swordfish"),
+    ("login --token {} now", "a1b2c3d4e5f6"),
+    ("https://example.com/?access_token={}&x=1", "a1b2c3d4e5f6"),
+    ("X-Api-Key: {}", "a1b2c3d4e5f6"),
+    ("my password is {}.", "hunter2!x"),
+    ("STRIPE_KEY={}", RANDOM),
+]
+ORDINARY = [
+    "commit 9fceb02d0ae598e95dc970b74767f19372d61af8 and 9fceb02",
+    "request 550e8400-e29b-41d4-a716-446655440000",
+    "password = read_password()",
+    'password = input("Password: ")',
+    "def login(user: str, password: str, token: Optional[str] = None):",
+    "connect(user=user, password=password)",
+    "connect(password=pw, host=host)",
+    "self.password = password",
+    "token = request.headers.authorization",
+    "const token = await getToken();",
+    "const apiKey = process.env.API_KEY;",
+    'api_key = os.environ["API_KEY"]',
+    "API_KEY=$API_KEY ./run",
+    "token: ${{ secrets.GITHUB_TOKEN }}",
+    "OPENAI_API_KEY=<your key>",
+    "if token == expected: pass",
+    "max_tokens = 4096, next_token = 12",
+    'token = "identifier"',
+    'errors = {"password": "Password is required"}',
+    "interface User { password: string; token?: string }",
+    'headers = {"Authorization": f"Bearer {token}"}',
+    "the bearer of bad news uses Bearer authentication",
+    "git@github.com:example/shop.git and https://example.com:8080/a@b",
+    "postgres://app:${PASSWORD}@db/shop",
+    "a task-runner-with-a-very-long-name and sk-learn-compatible-estimators",
+    f'if line.startswith("{BEGIN}"): return True',
+    "The secret: patience. My password is too short. PWD=/home/ada/shop",
+    'PRIMARY_KEY = "id"',
+]
+
+
+@pytest.mark.parametrize(("template", "secret"), SECRETS)
+def test_a_secret_is_never_written(memory, home, template, secret):
+    event = memory.log(
+        "note", {"text": template.format(secret)}, {"also": [template.format(secret)]}
+    )
+    assert "[REDACTED:" in event.data["text"]
+    assert memory.get(event.id) == event
+    assert files_holding(home, secret) == []
+    assert Redactor().text(event.data["text"]) == event.data["text"]
+
+
+@pytest.mark.parametrize("text", ORDINARY)
+def test_ordinary_text_is_kept(memory, text):
+    assert memory.log("note", {"text": text}).data["text"] == text
+
+
+def test_only_the_secret_is_replaced(memory):
+    event = memory.log("note", "see postgres://app:tulip@db/shop?token=a1b2c3d4e5&x=1 today")
+    assert event.data == (
+        "see postgres://app:[REDACTED:password]@db/shop?token=[REDACTED:secret]&x=1 today"
+    )
+
+
+def test_members_are_redacted_by_name(memory):
+    data = {"db": {"Password": "swordfish"}, "Authorization": "Basic dXNlcjpwYXNz", "tokens": 12}
+    assert memory.log("config", data | {"ghp_" + RANDOM: 1}).data == {
+        "db": {"Password": "[REDACTED:secret]"},
+        "Authorization": "Basic [REDACTED:authorization]",
+        "tokens": 12,
+        "[REDACTED:github-token]": 1,
+    }
+
+
+def test_rejects_are_redacted(home, tmp_path):
+    good = '{"type": "note", "timestamp": "2026-03-02T10:00:00Z"}\n'
+    (tmp_path / "in.jsonl").write_text(good + '{"type": "note", "data": "x\\nghp_' + RANDOM + "\n")
+    result = memwell("ingest", "in.jsonl", status=3)
+    assert RANDOM not in result.stdout + result.stderr
+    assert "[REDACTED:github-token]" in memwell("rejects").stdout
+    assert files_holding(home, RANDOM) == []
+
+
+def test_users_add_patterns_or_turn_it_off(configure, home):
+    configure("[redaction]\npatterns = ['ACME-\\d+', 'pin (?P<secret>\\d+)']")
+    with Memory(home) as memory:
+        assert memory.log("n", "ACME-12, pin 99").data == "[REDACTED:custom], pin [REDACTED:custom]"
+    configure("[redaction]\nenabled = false")
+    with Memory(home) as memory:
+        assert memory.log("n", "password=hunter2").data == "password=hunter2"
+
+
+@given(st.sampled_from(SECRETS), st.text(max_size=30), st.text(max_size=30))
+def test_surrounding_lines_do_not_hide_a_secret(case, before, after):
+    template, secret = case
+    assert secret not in Redactor().text(f"{before}\n{template.format(secret)}\n{after}")
