@@ -1,0 +1,89 @@
+"""ChatGPT's data export. Edits and retries branch a conversation; the visible thread is read."""
+
+from collections.abc import Iterator
+
+from memwell.connectors.conversations import parts
+from memwell.connectors.conversations.export import read_export
+from memwell.connectors.conversations.parts import Part
+from memwell.connectors.conversations.shapes import (
+    Record,
+    as_name,
+    as_record,
+    as_records,
+    as_text,
+    outlines,
+    require_record,
+)
+from memwell.connectors.conversations.transcript import Transcript
+from memwell.connectors.formats import DocumentFormat, Origin
+from memwell.connectors.source import Batch
+
+_OTHER_KEYS = {"title", "create_time", "current_node", "conversation_id"}
+
+
+def _matches(head: bytes) -> bool:
+    return any("mapping" in keys and _OTHER_KEYS & keys.keys() for keys in outlines(head))
+
+
+def _read(origin: Origin) -> Iterator[Batch]:
+    return read_export("chatgpt", origin, _read_conversation)
+
+
+def _read_conversation(chat: Record, transcript: Transcript, batch: Batch, position: str) -> None:
+    mapping = require_record(chat.get("mapping"), 'a conversation\'s "mapping"')
+    nodes = {name: as_record(node) for name, node in mapping.items()}
+    chat_id = as_name(chat.get("conversation_id") or chat.get("id"))
+    thread = _visible_thread(nodes, as_name(chat.get("current_node")))
+    if abandoned := sum(bool(nodes[name].get("message")) for name in nodes.keys() - thread):
+        batch.skipped["edited or retried message"] += abandoned
+    transcript.set_time(chat.get("create_time"), batch)
+    for name in thread:
+        if (given := nodes[name].get("message")) is not None:
+            with transcript.rejecting(batch, f"{position}, message {name[:40]}", given):
+                message = require_record(given, "a message")
+                found = _parts(message)
+                transcript.set_time(message.get("create_time"), batch)
+                key = as_name(message.get("id")) or name
+                transcript.add(batch, key, found, conversationId=chat_id)
+
+
+def _visible_thread(nodes: dict[str, Record], name: str) -> list[str]:
+    if name not in nodes:
+        parents = {as_name(node.get("parent")) for node in nodes.values()}
+        leaves = [each for each in nodes if each not in parents]
+        name = max(leaves, key=lambda leaf: _created(nodes[leaf]), default="")
+    thread: dict[str, None] = {}
+    while name in nodes and name not in thread:
+        thread[name] = None
+        name = as_name(nodes[name].get("parent"))
+    return list(reversed(thread))
+
+
+def _created(node: Record) -> float:
+    time = as_record(node.get("message")).get("create_time")
+    return time if isinstance(time, int | float) else 0
+
+
+def _parts(message: Record) -> list[Part]:
+    if as_record(message.get("metadata")).get("is_visually_hidden_from_conversation"):
+        return [parts.skipped("hidden message")]
+    role = as_record(message.get("author")).get("role")
+    content = require_record(message.get("content"), 'a message\'s "content"')
+    kind, recipient = content.get("content_type"), as_text(message.get("recipient"))
+    body = content.get("parts") or content.get("text") or content.get("result")
+    if kind == "thoughts":
+        thoughts = as_records(content.get("thoughts"))
+        return [parts.reasoning(as_text(thought.get("content"))) for thought in thoughts]
+    if not body:
+        return [parts.skipped("content", kind)]
+    if role == "tool":
+        return [parts.tool_result(body, failed=kind == "system_error")]
+    if role == "assistant" and recipient not in ("", "all"):
+        return [parts.tool_call(recipient, parts.flattened(body))]
+    if role == "user" and kind in ("text", "multimodal_text"):
+        return parts.content_parts(body, parts.messages)
+    read_text = parts.responses if role == "assistant" else parts.contexts("instructions")
+    return parts.content_parts(body, read_text)
+
+
+FORMAT = DocumentFormat("chatgpt", _matches, _read)

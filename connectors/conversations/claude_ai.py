@@ -1,0 +1,56 @@
+"""Claude.ai's data export."""
+
+from collections.abc import Iterator
+
+from memwell.connectors.conversations import parts
+from memwell.connectors.conversations.export import read_export
+from memwell.connectors.conversations.parts import Part
+from memwell.connectors.conversations.shapes import (
+    Record,
+    as_list,
+    as_name,
+    as_records,
+    as_text,
+    outlines,
+    require_record,
+)
+from memwell.connectors.conversations.transcript import Transcript
+from memwell.connectors.formats import DocumentFormat, Origin
+from memwell.connectors.source import Batch
+from memwell.pipeline.identity import derive_id
+
+
+def _matches(head: bytes) -> bool:
+    return any("chat_messages" in keys for keys in outlines(head))
+
+
+def _read(origin: Origin) -> Iterator[Batch]:
+    return read_export("claude-ai", origin, _read_conversation)
+
+
+def _read_conversation(chat: Record, transcript: Transcript, batch: Batch, position: str) -> None:
+    chat_id = as_name(chat.get("uuid"))
+    transcript.set_time(chat.get("created_at"), batch)
+    for number, given in enumerate(as_list(chat.get("chat_messages")), 1):
+        with transcript.rejecting(batch, f"{position}, message {number}", given):
+            message = require_record(given, 'each of "chat_messages"')
+            found = _parts(message)
+            transcript.set_time(message.get("created_at"), batch)
+            key = as_name(message.get("uuid")) or derive_id(chat_id, number, transcript.time)
+            transcript.add(batch, key, found, conversationId=chat_id)
+
+
+def _parts(message: Record) -> list[Part]:
+    sender = message.get("sender")
+    if sender not in ("human", "assistant"):
+        return [parts.skipped("sender", sender)]
+    read_text = parts.messages if sender == "human" else parts.responses
+    # `text` repeats the blocks where there are any.
+    found = parts.content_parts(message.get("content") or message.get("text"), read_text)
+    for file in as_records(message.get("attachments")) + as_records(message.get("files")):
+        name, content = as_text(file.get("file_name")), as_text(file.get("extracted_content"))
+        found.append(parts.context("attachment", f"[file: {name}]\n{content}".strip()))
+    return found
+
+
+FORMAT = DocumentFormat("claude-ai", _matches, _read)

@@ -1,0 +1,110 @@
+"""Claude Code's session logs, subagents' included."""
+
+from collections.abc import Callable
+from typing import Any
+
+from memwell.connectors.conversations import parts
+from memwell.connectors.conversations.injected import user_parts
+from memwell.connectors.conversations.parts import Part
+from memwell.connectors.conversations.shapes import (
+    Record,
+    as_name,
+    as_record,
+    as_records,
+    as_text,
+    outlines,
+    require_record,
+)
+from memwell.connectors.conversations.transcript import JsonLinesParser, Transcript, project_of
+from memwell.connectors.formats import LineFormat, Origin
+from memwell.connectors.source import Batch
+from memwell.pipeline import jsonio
+
+_OWN_KEYS = {"parentUuid", "leafUuid", "isSidechain", "isSnapshotUpdate"}
+_SESSION_KINDS = {
+    "queue-operation",
+    "permission-mode",
+    "last-prompt",
+    "ai-title",
+    "custom-title",
+    "agent-name",
+}
+_HUMAN_ORIGINS = ("", "human", "user", "cli")
+
+
+def _matches(head: bytes) -> bool:
+    return any(map(_is_record, outlines(head)))
+
+
+def _is_record(keys: dict[str, str]) -> bool:
+    kind = keys.get("type")
+    if kind in ("user", "assistant") and "message" in keys:
+        return "uuid" in keys or "sessionId" in keys
+    return bool(kind and _OWN_KEYS & keys.keys()) or (
+        kind in _SESSION_KINDS and "sessionId" in keys
+    )
+
+
+class _Parser(JsonLinesParser):
+    def __init__(self, origin: Origin, state: Any) -> None:
+        self.transcript = Transcript("claude-code", origin, state)
+
+    def read(self, record: Record, batch: Batch) -> None:
+        found = _parts(record)
+        self.transcript.set_time(record.get("timestamp"), batch)
+        cwd = as_text(record.get("cwd"))
+        subagent = as_name(record.get("agentId")) or "subagent"
+        self.transcript.add(
+            batch,
+            _key(record),
+            found,
+            project=project_of(cwd),
+            conversationId=as_name(record.get("sessionId")),
+            agentId=subagent if record.get("isSidechain") else None,
+            cwd=cwd,
+            gitBranch=as_text(record.get("gitBranch")),
+        )
+
+
+def _key(record: Record) -> str:
+    """Forks copy a record with its uuid. Its words count too, so a reused uuid loses nothing."""
+    if not (uuid := as_name(record.get("uuid"))):
+        return jsonio.dumps(record).decode()
+    content = as_record(record.get("message")).get("content")
+    texts = (as_text(block.get("text")) for block in as_records(content))
+    return uuid + as_text(content) + "".join(texts)
+
+
+def _parts(record: Record) -> list[Part]:
+    kind, attachment = record.get("type"), as_record(record.get("attachment"))
+    if kind in ("user", "assistant"):
+        message = require_record(record.get("message"), 'the "message" of a user or assistant line')
+        read_text = _user_text(record) if kind == "user" else _assistant_text(record, message)
+        return parts.content_parts(message.get("content"), read_text)
+    if kind == "attachment" and attachment.get("type") == "queued_command":
+        return parts.content_parts(attachment.get("prompt"), _user_text(record | attachment))
+    if kind == "system" and record.get("subtype") == "away_summary":
+        return [parts.context("away-summary", as_text(record.get("content")))]
+    return [parts.skipped(kind, record.get("subtype") or attachment.get("type"))]
+
+
+def _user_text(record: Record) -> Callable[[str], list[Part]]:
+    """Most of what has the user's role was not written by a person."""
+    if record.get("isCompactSummary"):
+        return lambda text: [parts.compaction(text)]
+    if record.get("isMeta"):
+        return parts.contexts("meta")
+    if record.get("isSidechain"):
+        return parts.contexts("subagent-prompt")
+    sender = as_text(as_record(record.get("origin")).get("kind"))
+    if sender not in _HUMAN_ORIGINS or record.get("commandMode") not in (None, "prompt"):
+        return parts.contexts("notification")
+    return user_parts
+
+
+def _assistant_text(record: Record, message: Record) -> Callable[[str], list[Part]]:
+    by_the_program = record.get("isApiErrorMessage") or message.get("model") == "<synthetic>"
+    return parts.contexts("notice") if by_the_program else parts.responses
+
+
+FORMAT = LineFormat("claude-code", _matches, _Parser)

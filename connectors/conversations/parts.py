@@ -1,0 +1,134 @@
+"""The parts of a record that become events, and the content blocks that most formats share."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from memwell.connectors.conversations.blobs import describe_blob
+from memwell.connectors.conversations.shapes import (
+    Record,
+    as_list,
+    as_name,
+    as_record,
+    as_text,
+    unpacked,
+)
+from memwell.pipeline import event, jsonio
+from memwell.pipeline.errors import BadRecord
+
+SKIPPED = "skipped"
+
+_TEXT_BLOCKS = ("text", "Text", "input_text", "output_text", "summary_text", "reasoning_text", "")
+_MEDIA_WORDS = ("image", "audio", "video", "document", "file")
+
+
+class Part(NamedTuple):
+    type: str  # An event type, or SKIPPED.
+    data: Record
+
+
+def message(text: str) -> Part:
+    return Part(event.USER_MESSAGE, {"message": text})
+
+
+def response(text: str) -> Part:
+    return Part(event.AGENT_RESPONSE, {"content": text})
+
+
+def reasoning(text: str) -> Part:
+    return Part(event.AGENT_REASONING, {"content": text})
+
+
+def compaction(text: str) -> Part:
+    return Part(event.COMPACTION, {"content": text})
+
+
+def context(kind: str, text: str) -> Part:
+    return Part(event.CONTEXT, {"content": text, "kind": kind})
+
+
+def tool_call(tool: Any, arguments: Any, call_id: Any = None) -> Part:
+    data = {"tool": as_text(tool) or "tool", "input": unpacked(arguments)}
+    return Part(event.TOOL_CALL, data | {"callId": as_name(call_id) or None})
+
+
+def tool_result(output: Any, call_id: Any = None, *, failed: bool = False) -> Part:
+    data = {"content": flattened(output), "callId": as_name(call_id) or None, "isError": failed}
+    return Part(event.TOOL_RESULT, data)
+
+
+def skipped(*kind: Any) -> Part:
+    """Something that holds no event, to be counted under its kind."""
+    return Part(SKIPPED, {"kind": ":".join(filter(None, map(as_text, kind))) or "unknown"})
+
+
+def messages(text: str) -> list[Part]:
+    return [message(text)]
+
+
+def responses(text: str) -> list[Part]:
+    return [response(text)]
+
+
+def contexts(kind: str) -> Callable[[str], list[Part]]:
+    return lambda text: [context(kind, text)]
+
+
+def content_parts(content: Any, read_text: Callable[[str], list[Part]]) -> list[Part]:
+    """A message's content, a string or blocks. `read_text` says what the author's text is."""
+    if content is None:
+        return []
+    if not isinstance(content, str | list | dict):
+        raise BadRecord("a message's content must be text or a list of blocks; correct it")
+    return [part for block in as_list(content) for part in _block_parts(block, read_text)]
+
+
+def flattened(content: Any) -> str:
+    """Any content as text, such as a tool's output."""
+    return "\n".join(_flattened_block(block) for block in as_list(content) if block is not None)
+
+
+def _block_parts(block: Any, read_text: Callable[[str], list[Part]]) -> list[Part]:
+    if isinstance(block, str):
+        return read_text(block)
+    block = as_record(block)
+    kind = _kind(block)
+    if kind in _TEXT_BLOCKS and isinstance(text := block.get("text"), str):
+        return [reasoning(text)] if block.get("thought") else read_text(text)
+    if kind == "thinking":
+        return [reasoning(as_text(block.get("thinking")))]
+    if kind.endswith("tool_use"):
+        return [tool_call(block.get("name"), block.get("input"), block.get("id"))]
+    if kind.endswith("tool_result"):
+        failed = bool(block.get("is_error"))
+        return [tool_result(block.get("content"), block.get("tool_use_id"), failed=failed)]
+    if kind in ("audio_transcription", "voice_note", "refusal"):
+        return read_text(as_text(block.get("text") or block.get("refusal")))
+    if media := _media(block):
+        return [context("attachment", media)]
+    return [skipped("block", kind)]
+
+
+def _flattened_block(block: Any) -> str:
+    if isinstance(block, str):
+        return block
+    record = as_record(block)
+    if _kind(record) in _TEXT_BLOCKS and isinstance(text := record.get("text"), str):
+        return text
+    return _media(record) or jsonio.dumps(block).decode()
+
+
+def _kind(block: Record) -> str:
+    return as_text(block.get("type") or block.get("content_type"))
+
+
+def _media(block: Record) -> str | None:
+    words = _kind(block).split("_")
+    kind = "file" if "inlineData" in block else next((w for w in _MEDIA_WORDS if w in words), None)
+    source = as_record(block.get("source") or block.get("inlineData")) or block
+    if not kind:
+        return None
+    data = as_text(source.get("data"))
+    if source.get("type") == "text":
+        return data
+    media_type = as_text(source.get("media_type") or source.get("mimeType"))
+    return describe_blob(kind, media_type, len(data))

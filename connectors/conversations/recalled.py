@@ -1,0 +1,58 @@
+"""Recognises what memwell itself told an agent. Stored again, a memory would feed on itself."""
+
+import re
+from typing import Any
+
+from memwell.connectors.conversations.shapes import as_text
+from memwell.pipeline.event import RECALLED_TAG
+
+TOOL_NAMES = (
+    "search_recent_memory",
+    "recall_conversation_history",
+    "get_memory_statistics",
+    "search_memory_by_tags",
+    "recall_facts",
+    "recall",
+    "open_event",
+    "day_summary",
+    "remember",
+    "record_round",
+)
+
+# A block that lost its end to truncation still opens with the tag and a line break.
+_BLOCK = re.compile(
+    rf"<{RECALLED_TAG}\b[^<>]{{0,200}}>"
+    rf"(?:(?:(?!<{RECALLED_TAG}\b).)*?</{RECALLED_TAG}>|(?:\s*\n|\\n)(?:(?!<{RECALLED_TAG}\b).)*)",
+    re.DOTALL,
+)
+# Clients put the server's name first: mcp__memory__recall, memory.recall, mcp_memory_recall.
+_TOOL = re.compile(rf"(?:^|__|[./:]|^mcp_.*_)(?:{'|'.join(TOOL_NAMES)})$")
+_WRAPPER = r"(?:\w+=\S*|-\S+|[\d.]+s?|\S*python[\d.]*|" + "|".join(
+    ("uvx?", "pipx", "poetry", "pdm", "run", "tool", "env", "exec", "sudo", "time", "timeout")
+)
+_COMMAND = re.compile(
+    r"""(?:^|[;&|(`\n]|\b(?:do|then|else)\s|\s-\w?c\s+["']?|\b(?:cmd|command)"?:\s*["'])[ \t]*+"""
+    rf"(?:{_WRAPPER})[ \t]+){{0,8}}"
+    r"""(?:\S{0,200}/)?memwell["']?\s+(?:--home[=\s]+(?:"[^"]*"|'[^']*'|\S+)\s+)?"""
+    r"(?:recall|query|context|facts|summary|show|events|graph|patterns|hook|chat|rounds)\b"
+)
+
+
+def without_recalled(text: str) -> str:
+    return _BLOCK.sub("", text).strip() if RECALLED_TAG in text else text
+
+
+def runs_memwell(command: str) -> bool:
+    """Whether a shell command prints memories, rather than only mentioning memwell."""
+    return "memwell" in command and _COMMAND.search(command) is not None
+
+
+def asks_memwell(tool: str, arguments: Any) -> bool:
+    """Whether the result of this tool call comes out of the store."""
+    if _TOOL.search(tool[-200:]):
+        return True
+    if isinstance(arguments, dict):
+        arguments = arguments.get("command") or arguments.get("cmd")
+    if isinstance(arguments, list):
+        arguments = " ".join(map(as_text, arguments))
+    return runs_memwell(as_text(arguments))

@@ -1,0 +1,133 @@
+"""Turns the parts of one file's records into events, by the rules that every format shares."""
+
+import re
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from memwell.connectors.conversations.blobs import without_blobs
+from memwell.connectors.conversations.injected import without_reminders
+from memwell.connectors.conversations.parts import SKIPPED, Part
+from memwell.connectors.conversations.recalled import asks_memwell, without_recalled
+from memwell.connectors.conversations.shapes import Record, require_record
+from memwell.connectors.formats import Origin
+from memwell.connectors.source import Batch
+from memwell.pipeline import jsonio
+from memwell.pipeline.errors import BadRecord
+from memwell.pipeline.event import TOOL_CALL, TOOL_RESULT, USER_MESSAGE, MemoryEvent
+from memwell.pipeline.identity import derive_id
+from memwell.pipeline.plaintext import one_line
+from memwell.pipeline.stm.rejects import Reject
+from memwell.pipeline.times import format_time, normalize_time, now
+
+_REMEMBERED_CALLS = 100
+
+
+def project_of(cwd: str) -> str | None:
+    """The last folder of a POSIX or Windows path."""
+    return re.split(r"[/\\]", cwd.rstrip("/\\"))[-1] or None
+
+
+class Transcript:
+    """Its state is the last time seen and the ids of calls to memwell: none of anyone's words."""
+
+    def __init__(self, source: str, origin: Origin, state: Record | None = None) -> None:
+        self._source = source
+        self._origin = origin
+        self.time: str = state["time"] if state else origin.modified or format_time(now())
+        self._own_calls: list[str | None] = list(state["own_calls"]) if state else []
+
+    def state(self) -> Record:
+        return {"time": self.time, "own_calls": self._own_calls[:]}
+
+    def set_time(self, value: Any, batch: Batch) -> None:
+        """A record with no usable time happened when the one before it did."""
+        try:
+            if value:
+                self.time = normalize_time(value, self._origin.options.zone)
+        except BadRecord:
+            warning = f"{self._origin.name}: unreadable timestamps took the previous record's time"
+            if warning not in batch.warnings:
+                batch.warnings.append(warning)
+
+    def add(self, batch: Batch, key: str, parts: Iterable[Part], **labels: str | None) -> None:
+        """Add one record's parts. `key` names the record wherever a copy of it turns up."""
+        metadata = {"source": self._source} | {k: v for k, v in labels.items() if v}
+        places: Counter[str] = Counter()
+        for part in parts:
+            places[part.type] += 1
+            if part.type == SKIPPED:
+                batch.skipped[one_line(part.data["kind"], 60)] += 1
+            elif self._is_recalled(part):
+                batch.skipped["recalled text"] += 1
+            elif data := _cleaned_data(part):
+                event = MemoryEvent(
+                    id=derive_id(self._source, key, part.type, places[part.type]),
+                    timestamp=self.time,
+                    type=part.type,
+                    data=data,
+                    metadata=dict(metadata),
+                )
+                batch.events.append(event)
+
+    @contextmanager
+    def rejecting(self, batch: Batch, position: str, raw: Any) -> Iterator[None]:
+        """Sets one bad record aside, given as bytes or as parsed, so that the rest carry on."""
+        try:
+            yield
+        except BadRecord as error:
+            kept = raw if isinstance(raw, bytes) else jsonio.dumps(raw)
+            batch.rejects.append(Reject(self._origin.name, position, str(error), kept))
+
+    def _is_recalled(self, part: Part) -> bool:
+        """Follows calls to memwell. A result with no call id answers the last call with none."""
+        call_id = part.data.get("callId")
+        if part.type == TOOL_RESULT:
+            return call_id in self._own_calls
+        if part.type in (TOOL_CALL, USER_MESSAGE) and call_id in self._own_calls:
+            self._own_calls.remove(call_id)
+        if part.type == TOOL_CALL and asks_memwell(part.data["tool"], part.data["input"]):
+            self._own_calls = [*self._own_calls[-_REMEMBERED_CALLS:], call_id]
+        return False
+
+
+class JsonLinesParser(ABC):
+    """A LineParser for formats with one JSON object a line."""
+
+    transcript: Transcript
+
+    @abstractmethod
+    def read(self, record: Record, batch: Batch) -> None:
+        """Add the record's events, or raise BadRecord."""
+
+    def feed(self, lines: Sequence[bytes], first_line: int, batch: Batch) -> None:
+        for number, line in enumerate(lines, first_line):
+            if line.strip():
+                with self.transcript.rejecting(batch, f"line {number}", line):
+                    self.read(require_record(jsonio.loads(line), "each line"), batch)
+
+    def finish(self, batch: Batch) -> None:  # noqa: B027
+        """Nothing is held back."""
+
+    def state(self) -> Any:
+        return self.transcript.state()
+
+
+def _cleaned_data(part: Part) -> Record | None:
+    """The part's data as it is stored, or None if it says nothing."""
+    if part.type == TOOL_CALL:
+        return part.data | {"input": _cleaned(part.data["input"])}
+    key = "message" if part.type == USER_MESSAGE else "content"
+    text = part.data[key]
+    text = _cleaned(without_reminders(text) if part.type == TOOL_RESULT else text)
+    return part.data | {key: text} if text.strip() or part.data.get("isError") else None
+
+
+def _cleaned(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _cleaned(child) for key, child in value.items()}
+    if isinstance(value, list):
+        return [_cleaned(child) for child in value]
+    return without_blobs(without_recalled(value)) if isinstance(value, str) else value
