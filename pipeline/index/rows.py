@@ -1,0 +1,94 @@
+"""What the search index holds: one row for each passage of an event, fact or summary."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from functools import cache
+from typing import NamedTuple
+
+import orjson
+from tantivy import Document, Schema, SchemaBuilder
+from xxhash import xxh3_64_intdigest
+
+from memwell.pipeline.event import AGENT_REASONING, COMPACTION, CONTEXT, TOOL_CALL, TOOL_RESULT
+from memwell.pipeline.index.terms import spaced_terms
+
+# Machines' output has a field of its own, so that it cannot crowd out what people said.
+SAID, OUTPUT = "said", "output"
+OUTPUT_TYPES = frozenset((TOOL_CALL, TOOL_RESULT, CONTEXT, AGENT_REASONING, COMPACTION))
+PASSAGE_LENGTH = 1000
+_BREAKS = ("\n\n", "\n", ". ", "。", " ", ",")
+_NO_SPACES = str.maketrans(dict.fromkeys(" \t\n\r\f", "\0"))
+_TIE_BITS = 15
+
+
+class Row(NamedTuple):
+    id: str
+    timestamp: str
+    type: str
+    source: str | None
+    project: str | None
+    speaker: str | None
+    tags: str  # Searched, but not part of the text.
+    part: int
+    parts: int
+    text: str
+
+
+@cache
+def schema() -> Schema:
+    builder = SchemaBuilder()
+    builder.add_text_field(SAID, tokenizer_name="whitespace")
+    builder.add_text_field(OUTPUT, tokenizer_name="whitespace")
+    builder.add_text_field("labels", tokenizer_name="whitespace", index_option="basic")
+    # Shared by an event's passages. Consecutive turns of a conversation have consecutive numbers.
+    builder.add_integer_field("turn", indexed=True, fast=True)
+    builder.add_integer_field("thread", fast=True)
+    builder.add_integer_field("moment", fast=True)
+    builder.add_bytes_field("row", stored=True)
+    return builder.build()
+
+
+def documents(whole: Row, labels: str, turn: int, thread: int) -> Iterator[Document]:
+    """A document for each passage of a row that holds a whole text."""
+    field = OUTPUT if whole.type in OUTPUT_TYPES else SAID
+    # The id's hash orders the rows of one millisecond, whatever their order of arrival.
+    moment = moment_of(datetime.fromisoformat(whole.timestamp))
+    moment += xxh3_64_intdigest(whole.id.encode()) >> (64 - _TIE_BITS)
+    texts = passages(whole.text)
+    for part, text in enumerate(texts):
+        document = Document()
+        document.add_text(field, spaced_terms(f"{text} {whole.tags}" if whole.tags else text))
+        document.add_text("labels", f"{labels} part:{part}")
+        document.add_integer("turn", turn)
+        document.add_integer("thread", thread)
+        document.add_integer("moment", moment)
+        document.add_bytes("row", orjson.dumps((*whole[:-3], part, len(texts), text)))
+        yield document
+
+
+def passages(text: str) -> list[str]:
+    """Pieces that join to give the text again, cut at the strongest break near each one's end."""
+    pieces, start = [], 0
+    while len(text) - start > PASSAGE_LENGTH * 1.25:
+        end = start + PASSAGE_LENGTH
+        for mark in _BREAKS:
+            if (at := text.rfind(mark, start + PASSAGE_LENGTH // 2, end)) >= 0:
+                end = at + len(mark)
+                break
+        pieces.append(text[start:end])
+        start = end
+    return [*pieces, text[start:]]
+
+
+def label(kind: str, value: str) -> str:
+    """A term of the `labels` field, by which rows are filtered and deleted."""
+    return f"{kind}:{value[:1000].translate(_NO_SPACES)}"
+
+
+def number_for(name: str) -> int:
+    """A turn or thread number, with room to count on from it."""
+    return xxh3_64_intdigest(name.encode(errors="replace")) >> 2
+
+
+def moment_of(time: datetime) -> int:
+    return round(time.timestamp() * 1000) << _TIE_BITS

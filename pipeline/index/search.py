@@ -1,0 +1,25 @@
+"""The search indexes: one follows the log, and one the facts and summaries."""
+
+from memwell.pipeline.index.events import EVENTS
+from memwell.pipeline.index.knowledge import KNOWLEDGE
+from memwell.pipeline.index.shelf import Shelf
+from memwell.pipeline.store import Store
+
+
+def catch_up(store: Store) -> int:
+    """Index what is new, and count the events. Any number of processes may call it at once."""
+    _, events = Shelf(store, EVENTS).catch_up()
+    Shelf(store, KNOWLEDGE).catch_up()
+    return events
+
+
+def rebuild(store: Store) -> int:
+    """Index everything afresh while readers and writers carry on, and leave no old file behind."""
+    events = Shelf(store, EVENTS).rebuild()
+    Shelf(store, KNOWLEDGE).rebuild()
+    return events + catch_up(store)
+
+
+def check(store: Store) -> list[str]:
+    """What is wrong with the indexes' files. Being absent or behind is not wrong."""
+    return Shelf(store, EVENTS).problems() + Shelf(store, KNOWLEDGE).problems()

@@ -1,0 +1,243 @@
+"""Keeps a tantivy index on disk in step with a feed, for any number of threads and processes.
+
+`index/<name>.json` names the index's folder and says how far the feed has been read. It is
+written before each commit, with the positions before and after; tantivy's commit number then
+tells which one holds. So rows and position change together, wherever a crash falls.
+"""
+
+import os
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import orjson
+from tantivy import Document, Index, IndexWriter
+
+from memwell.pipeline.disk import locked, make_folder, write_file
+from memwell.pipeline.errors import MemwellError, WriteError
+from memwell.pipeline.index.rows import schema
+from memwell.pipeline.index.snapshot import Snapshot, is_whole, segment_files
+from memwell.pipeline.store import Store
+
+# An index in any other format is rebuilt.
+FORMAT = 1
+_HEAP_BYTES = 64_000_000
+_ROWS_PER_COMMIT = 200_000
+
+Position = dict[str, Any]
+
+
+class Damaged(Exception):
+    """The index is missing or cannot be trusted."""
+
+
+@contextmanager
+def noticing_damage() -> Iterator[None]:
+    """Tantivy reports bad files as ValueError or as a panic, whose class cannot be imported."""
+    try:
+        yield
+    except BaseException as error:
+        from_files = isinstance(error, OSError | ValueError) and not isinstance(error, MemwellError)
+        if from_files or type(error).__name__ == "PanicException":
+            raise Damaged(str(error)) from error
+        raise
+
+
+class Batch:
+    """Changes on their way into an index. The writer opens only if there are any."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.snapshot = snapshot  # As the index was before.
+        self.opstamp = snapshot.opstamp
+        self.pending = 0
+        self.items = 0  # Events, facts or summaries read, for the feed to count.
+        self._writer: IndexWriter | None = None
+
+    def add(self, document: Document) -> None:
+        self._change().add_document(document)
+
+    def delete(self, label: str) -> None:
+        self._change().delete_documents_by_term("labels", label)
+
+    def commit(self) -> None:
+        if self._writer and self.pending:
+            self.opstamp, self.pending = self._writer.commit(), 0
+
+    def close(self) -> None:
+        if self._writer:
+            self._writer.wait_merging_threads()
+
+    def _change(self) -> IndexWriter:
+        self._writer = self._writer or self.snapshot.index.writer(_HEAP_BYTES, 1)
+        self.pending += 1
+        return self._writer
+
+
+class Feed(NamedTuple):
+    """`read` applies what follows a position, and yields each position that may be committed.
+
+    The last one has the "version" that it reached.
+    """
+
+    name: str
+    version: Callable[[Store], int]
+    read: Callable[[Store, Position, Batch], Iterator[Position]]
+
+
+class _Opened(NamedTuple):
+    folder: Path
+    position: Position
+    snapshot: Snapshot
+    signature: object
+
+
+class Shelf:
+    def __init__(self, store: Store, feed: Feed) -> None:
+        self._store, self._feed = store, feed
+        self._root = store.home / "index"
+        self._state = self._root / f"{feed.name}.json"
+        self._lock = store.lock_path(f"index-{feed.name}")
+        self._rebuild_lock = store.lock_path(f"index-{feed.name}-rebuild")
+        self._opened: _Opened | None = None
+
+    def catch_up(self) -> tuple[Snapshot, int]:
+        """An up-to-date snapshot, and how many items had to be indexed for it."""
+        version = self._feed.version(self._store)
+        with suppress(Damaged):
+            opened = self._open()
+            if opened.position.get("version") == version:
+                return opened.snapshot, 0
+        with self._writing(), locked(self._lock):
+            try:
+                opened = self._open()
+                items = self._follow(opened.folder, opened.position, opened.snapshot)
+            except Damaged:
+                items = self._start_afresh()
+            return self._open().snapshot, items
+
+    def rebuild(self) -> int:
+        """Build a new index beside the old one, which serves until the new one is whole."""
+        with self._writing(), locked(self._rebuild_lock):
+            draft = self._new_folder("draft")
+            batch, position = Batch(Snapshot(draft)), {}
+            try:
+                for position in self._feed.read(self._store, {}, batch):  # noqa: B007
+                    pass
+                batch.commit()
+            finally:
+                batch.close()
+            with locked(self._lock):
+                folder = draft.rename(draft.with_suffix(".live"))
+                self._save(folder, batch.opstamp, position, position)
+                self._remove_all_but(folder, "*")
+            return batch.items
+
+    def discard(self) -> None:
+        """Have the next reader start afresh."""
+        with locked(self._lock):
+            self._state.unlink(missing_ok=True)
+
+    def problems(self) -> list[str]:
+        if not self._state.exists():
+            return []
+        with locked(self._lock):
+            try:
+                with noticing_damage():
+                    _check_files(self._open().folder, written_after=0)
+            except Damaged as error:
+                return [f"the {self._feed.name} index is damaged ({error}); run `memwell reindex`"]
+        return []
+
+    def _open(self) -> _Opened:
+        with noticing_damage():
+            opened = self._opened
+            with suppress(FileNotFoundError):
+                if opened and opened.signature == self._signature(opened.folder):
+                    return opened
+            saved = self._state.read_bytes()
+            try:
+                self._opened = opened = self._load(saved)
+            except (LookupError, TypeError, AttributeError) as error:
+                raise Damaged(f"{self._state} or the meta.json it names is garbled") from error
+            return opened
+
+    def _load(self, saved: bytes) -> _Opened:
+        state = orjson.loads(saved)
+        if state["format"] != FORMAT:
+            raise Damaged("it is in another format")
+        folder = self._root / Path(state["folder"]).name
+        signature = self._signature(folder)
+        # Tantivy writes meta.json last, so a younger file was changed by something else.
+        if _check_files(folder, written_after=(folder / "meta.json").stat().st_mtime_ns):
+            os.utime(folder / "meta.json")
+        snapshot = Snapshot(folder)
+        if snapshot.opstamp < state["opstamp"] or self._state.read_bytes() != saved:
+            raise Damaged("its position does not belong to its rows")
+        position = state["after" if snapshot.opstamp > state["opstamp"] else "before"]
+        return _Opened(folder, dict(position), snapshot, signature)
+
+    def _signature(self, folder: Path) -> object:
+        with os.scandir(folder) as entries:
+            files = {each.name: each.stat() for each in entries if not each.name.startswith(".")}
+        files[""] = self._state.stat()
+        return {name: (s.st_ino, s.st_size, s.st_mtime_ns) for name, s in files.items()}
+
+    def _follow(self, folder: Path, position: Position, snapshot: Snapshot) -> int:
+        if position.get("version") == self._feed.version(self._store):
+            return 0
+        batch = Batch(snapshot)
+        with noticing_damage():
+            try:
+                for reached in self._feed.read(self._store, position, batch):
+                    if batch.pending >= _ROWS_PER_COMMIT or "version" in reached:
+                        before = position if batch.pending else reached
+                        self._save(folder, batch.opstamp, before, reached)
+                        batch.commit()
+                        position = reached
+            finally:
+                batch.close()
+        return batch.items
+
+    def _start_afresh(self) -> int:
+        if self._root.is_file():
+            self._root.unlink()
+        folder = self._new_folder("live")
+        self._remove_all_but(folder, "live")
+        return self._follow(folder, {}, Snapshot(folder))
+
+    def _new_folder(self, suffix: str) -> Path:
+        folder = self._root / f"{self._feed.name}-{os.urandom(4).hex()}.{suffix}"
+        make_folder(folder)
+        Index(schema(), str(folder))
+        return folder
+
+    def _save(self, folder: Path, opstamp: int, before: Position, after: Position) -> None:
+        state = {"format": FORMAT, "folder": folder.name, "opstamp": opstamp}
+        write_file(self._state, orjson.dumps(state | {"before": before, "after": after}))
+
+    def _remove_all_but(self, kept: Path, suffix: str) -> None:
+        for folder in self._root.glob(f"{self._feed.name}-*.{suffix}"):
+            if folder != kept:
+                shutil.rmtree(folder, ignore_errors=True)
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            with noticing_damage():
+                yield
+        except Damaged as error:
+            raise WriteError(
+                f"cannot write the search index in {self._root}: {error}; free some space or "
+                "correct the permissions, then try again. The log is unharmed."
+            ) from error
+
+
+def _check_files(folder: Path, *, written_after: int) -> int:
+    """Verify the files that were written after a time, and count them."""
+    paths = [path for path, written in segment_files(folder).items() if written > written_after]
+    for path in paths:
+        if not is_whole(path):
+            raise Damaged(f"{path} fails its checksum")
+    return len(paths)

@@ -1,0 +1,85 @@
+"""What is asked of recall, and what it gives back."""
+
+from dataclasses import asdict, dataclass, field
+from datetime import datetime
+from typing import Any
+
+from memwell.pipeline.errors import UsageError
+
+LAYERS = ("stm", "mtm", "ltm")
+MAX_HITS = 1000
+# Below this confidence, memory holds nothing relevant.
+RELEVANT = 0.3
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str
+    k: int = 10
+    layer: str | None = None
+    project: str | None = None
+    since: datetime | None = None
+    until: datetime | None = None
+    fuzzy: bool = False
+    graph: bool = False
+    budget: int | None = None  # Tokens.
+    type: str | None = None  # A glob of event types. It leaves out facts and summaries.
+    exclude_conversation: str | None = None
+    semantic: bool = True  # Use the embedding model if one is configured. Loading it is slow.
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.text, str):
+            raise UsageError(f"a question is text, not {type(self.text).__name__}")
+        if not isinstance(self.k, int) or not 1 <= self.k <= MAX_HITS:
+            raise UsageError(f"k is {self.k!r}; ask for 1 to {MAX_HITS:,} hits")
+        if self.layer is not None and self.layer not in LAYERS:
+            raise UsageError(f"there is no layer {self.layer!r}; choose stm, mtm or ltm")
+        if self.budget is not None and (not isinstance(self.budget, int) or self.budget < 1):
+            raise UsageError(f"the budget is {self.budget!r}; give a number of tokens above 0")
+
+    def wants(self, layer: str) -> bool:
+        return self.layer in (None, layer) and (layer == "stm" or not self.type)
+
+
+@dataclass(slots=True, kw_only=True)
+class Hit:
+    """An event (`stm`), a day's summary or sensor roll-up (`mtm`), or a fact (`ltm`)."""
+
+    id: str
+    layer: str
+    text: str
+    timestamp: str
+    score: float
+    confidence: float
+    event_ids: list[str]
+    source: str | None = None
+    project: str | None = None
+    type: str  # The event's type, `fact.<kind>`, `summary.day` or `sensor.rollup`.
+    speaker: str | None = None
+    excerpt: str = ""  # One line: the part of the text that matched, or a fact's quote.
+    highlights: list[tuple[int, int]] = field(default_factory=list)  # Ranges of the excerpt.
+    superseded: bool = False
+    linked: bool = False  # Added by `graph`, not by its own words.
+
+
+@dataclass(slots=True, kw_only=True)
+class Understood:
+    """How a question was read. `until` is exclusive."""
+
+    time: str | None = None  # The words that named a time.
+    since: str | None = None
+    until: str | None = None
+    corrections: dict[str, list[str]] = field(default_factory=dict)
+
+
+@dataclass(slots=True)
+class Recollection:
+    hits: list[Hit]
+    understood: Understood
+
+    @property
+    def confidence(self) -> float:
+        return max((hit.confidence for hit in self.hits), default=0.0)
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self) | {"confidence": self.confidence}

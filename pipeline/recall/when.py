@@ -1,0 +1,207 @@
+"""Finds the time that a question names, in the user's zone."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import UTC, date, datetime, time, timedelta
+
+_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
+_WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()  # noqa: SIM905
+_NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
+_DAY_PARTS = {"morning": (0, 12), "afternoon": (12, 18), "evening": (17, 24), "night": (18, 30)}
+
+_MONTH = (
+    r"(?P<month>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
+)
+_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
+_YEAR = r"(?P<year>(?:19|20)\d\d)"
+_COUNT = rf"(?P<count>\d{{1,4}}|an?|(?:a )?couple(?: of)?|(?:a )?few|{'|'.join(_NUMBERS)})"
+_UNIT = r"(?P<unit>minute|hour|day|week|month|year)s?"
+_LEAD = re.compile(
+    r"\b(?:(?P<open>since|after|before|until)|on|in|during|over|from|between|of|for) (?:the )?$"
+)
+
+Span = tuple[datetime, datetime]
+HasEvents = Callable[[datetime, datetime], bool]
+
+
+@dataclass(frozen=True)
+class Period:
+    """From `since` up to `until`; None is open. `words` said so, at `places` in the question."""
+
+    since: datetime | None
+    until: datetime | None
+    words: str
+    places: tuple[tuple[int, int], ...]
+    from_now: bool  # As "yesterday" is, and "8 May" is not.
+
+    def covers(self, moment: datetime) -> bool:
+        return not (self.since and moment < self.since) and not (
+            self.until and moment >= self.until
+        )
+
+
+def find_period(text: str, now: datetime, has_events: HasEvents) -> Period | None:
+    """The span of all the times in a text. `now` is in the user's zone.
+
+    A date with no year is the latest one, up to now, on which something happened.
+    """
+    found = sorted(_periods(text, now, has_events), key=lambda period: period.places)
+    if len(found) < 2:
+        return found[0] if found else None
+    starts = [period.since for period in found if period.since]
+    ends = [period.until for period in found if period.until]
+    return replace(
+        found[0],
+        since=min(starts, default=None),
+        until=max(ends, default=None),
+        words=" … ".join(period.words for period in found),
+        places=tuple(period.places[0] for period in found),
+        from_now=all(period.from_now for period in found),
+    )
+
+
+def _periods(text: str, now: datetime, has_events: HasEvents) -> Iterator[Period]:
+    rest = re.sub(r"[A-Z\s]", lambda match: match[0].lower().strip() or " ", text)
+    for hint, pattern, read in _FORMS:
+        # The hint spares a cold start the compiling of patterns that cannot match.
+        if not re.search(hint, rest):
+            continue
+        for match in re.finditer(rf"(?<![\w/#.-])(?:{pattern})(?![\w/]|[-.]\w)", rest):
+            with suppress(ValueError, OverflowError):  # Such as 31 February.
+                span = read(match, now) if read else _calendar(match, now, has_events)
+                lead = _LEAD.search(rest, max(match.start() - 12, 0), match.start())
+                start, end = (lead or match).start(), match.end()
+                since, until = _opened(span, lead["open"] if lead else None)
+                yield Period(since, until, text[start:end], ((start, end),), bool(read))
+                rest = f"{rest[:start]}{' ' * (end - start)}{rest[end:]}"
+
+
+def _opened(span: Span, word: str | None) -> tuple[datetime | None, datetime | None]:
+    start, end = (moment.astimezone(UTC) for moment in span)
+    if not 1000 < start.year < 9000:
+        raise ValueError(start)
+    sides = {"since": (start, None), "after": (end, None), "before": (None, start)}
+    return (None, end) if word == "until" else sides.get(word or "", (start, end))
+
+
+def _calendar(match: re.Match[str], now: datetime, has_events: HasEvents) -> Span:
+    parts = match.groupdict()
+    if not (name := parts.get("month")):
+        return _whole("year", now.replace(int(parts["year"]), 1, 1), 0)
+    month = int(name) if name.isdecimal() else _MONTHS.index(name[:3]) + 1
+    unit, day = ("day", int(parts["day"])) if parts.get("day") else ("month", 1)
+    if parts.get("year"):
+        return _whole(unit, now.replace(int(parts["year"]), month, day), 0)
+    spans = []
+    for year in range(now.year, now.year - 12, -1):
+        with suppress(ValueError):
+            spans.append(_whole(unit, now.replace(year, month, day), 0))
+    past = [span for span in spans if span[1 if parts.get("last") else 0] <= now]
+    if not past:
+        raise ValueError(match[0])
+    return next((span for span in past if has_events(*span)), past[0])
+
+
+def _whole(unit: str, moment: datetime, back: int) -> Span:
+    """The calendar day, week, month or year that lies `back` of them before a moment's."""
+    day = moment.date()
+    if unit in ("day", "week"):
+        length = timedelta(days=1 if unit == "day" else 7)
+        first = day - timedelta(days=day.weekday() if unit == "week" else 0) - back * length
+        end = first + length
+    else:
+        months = 1 if unit == "month" else 12
+        index = day.year * 12 + (day.month - 1 if unit == "month" else 0) - back * months
+        first, end = (date(n // 12, n % 12 + 1, 1) for n in (index, index + months))
+    return datetime.combine(first, time(), moment.tzinfo), datetime.combine(
+        end, time(), moment.tzinfo
+    )
+
+
+def _length(unit: str) -> timedelta:
+    days = {"month": 31, "year": 366}.get(unit)
+    return timedelta(days=days) if days else timedelta(**{f"{unit}s": 1})
+
+
+def _counts(words: str | None) -> tuple[int, int]:
+    """The least and the most that a count may mean."""
+    if not words or words in ("a", "an"):
+        return 1, 1
+    if "few" in words or "couple" in words:
+        return 2, 5 if "few" in words else 3
+    count = int(words) if words.isdecimal() else _NUMBERS.index(words)
+    return count, count
+
+
+def _ago(match: re.Match[str], now: datetime) -> Span:
+    (least, most), unit = _counts(match["count"]), match["unit"]
+    if unit in ("minute", "hour"):
+        now, slack = now.astimezone(UTC), max(_length(unit), timedelta(minutes=15))
+        return now - most * _length(unit) - slack, now - least * _length(unit) + slack
+    return _whole(unit, now, most)[0], _whole(unit, now, least)[1]
+
+
+def _rolling(match: re.Match[str], now: datetime) -> Span:
+    start = now.astimezone(UTC) - _counts(match["count"])[1] * _length(match["unit"])
+    return start, now + timedelta(seconds=1)
+
+
+def _this_or_last(match: re.Match[str], now: datetime) -> Span:
+    if match["unit"] != "weekend":
+        return _whole(match["unit"], now, match["which"] != "this")
+    _, end = _whole("week", now, match["which"] != "this" or now.weekday() < 5)
+    return end - timedelta(days=2), end
+
+
+def _near_day(match: re.Match[str], now: datetime) -> Span:
+    words = match[0]
+    back = 2 if "before" in words else int("yesterday" in words or "last" in words)
+    start, end = _whole("day", now, back)
+    for part, hours in _DAY_PARTS.items():
+        if part in words:
+            return start + timedelta(hours=hours[0]), start + timedelta(hours=hours[1])
+    return start, end
+
+
+def _weekday(match: re.Match[str], now: datetime) -> Span:
+    back = (now.weekday() - _WEEKDAYS.index(match["weekday"])) % 7
+    return _whole("day", now, back or (7 if match["last"] else 0))
+
+
+_NOT_NOW = r"(?! (?:of|before|in)\b)"  # "The last week of May" is no time from now.
+_NAMED_MONTH = "|".join(_MONTHS)
+# The most specific first. A form with no reader is a calendar date.
+_FORMS: list[tuple[str, str, Callable[[re.Match[str], datetime], Span] | None]] = [
+    (r"\d[-/]\d", rf"{_YEAR}[-/](?P<month>\d\d)(?:[-/](?P<day>\d\d))?", None),
+    (_NAMED_MONTH, rf"{_DAY} (?:of )?{_MONTH}(?:,? ?{_YEAR})?", None),
+    (_NAMED_MONTH, rf"{_MONTH}\.? {_DAY}(?:(?:, ?| ){_YEAR})?", None),
+    (_NAMED_MONTH, rf"{_MONTH},? (?:of )?{_YEAR}", None),
+    (
+        _NAMED_MONTH,
+        r"(?:(?P<last>last )|this |early |late |mid[ -]|(?<=\bin )|(?<=\bof )|(?<=\band )"
+        rf"|(?<=since |after |until )|(?<=during |before )|(?<=between )){_MONTH}(?!['’])",
+        None,
+    ),
+    (r"\d{4}", rf"(?:(?<=\bin )|(?<=\bof )|(?<=since |after )|(?<=during |before )){_YEAR}", None),
+    ("ago", rf"{_COUNT} {_UNIT} ago", _ago),
+    ("ast", rf"(?:past|the last|last(?! [wmy])) (?:{_COUNT} )?{_UNIT}{_NOT_NOW}", _rolling),
+    (
+        "week|month|year",
+        rf"(?P<which>this|last|previous) (?P<unit>weekend|week|month|year){_NOT_NOW}",
+        _this_or_last,
+    ),
+    (
+        "day|night|ning|noon",
+        r"(?:day before )?yesterday(?: (?:morning|afternoon|evening))?|today|tonight|last night"
+        r"|this (?:morning|afternoon|evening)",
+        _near_day,
+    ),
+    (
+        "day",
+        rf"(?:(?P<last>last )|this |(?<=\bon )|(?<=since )|^)(?P<weekday>{'|'.join(_WEEKDAYS)})",
+        _weekday,
+    ),
+]
