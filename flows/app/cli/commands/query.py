@@ -1,0 +1,57 @@
+"""Bring stale memory up to date, then recall, as a Prefect flow.
+
+With `memwell run` up this takes about a second. Otherwise it starts a temporary Prefect server.
+`memwell recall` is the same search with no flow.
+"""
+
+import argparse
+
+from memwell.flows.app.cli.hits import (
+    add_recall_options,
+    print_answer,
+    print_recollection,
+    question_from,
+)
+from memwell.flows.app.cli.output import print_json
+from memwell.flows.app.daemon.queries import ask_daemon
+from memwell.flows.app.orchestration import orchestration, settled_daemon
+from memwell.pipeline.recall.answer import answer
+from memwell.pipeline.recall.hit import Question, Recollection
+from memwell.pipeline.store import Store
+
+EXAMPLES = """
+memwell query "why did we drop Redis?"
+memwell query "what broke the checkout?" --project shop --since 7d --answer
+"""
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_recall_options(parser)
+    parser.add_argument(
+        "--answer", action="store_true", help="have the configured model answer from the hits"
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    with Store(args.home) as store:
+        question = question_from(args, store)
+        recollection, run_id = _query(store, question)
+        reply = answer(store, question, recollection) if args.answer else None
+        if args.json:
+            result = recollection.to_dict() | {"flow_run_id": run_id}
+            print_json(result | {"answer": reply} if reply else result)
+        elif reply:
+            print_answer(reply)
+        else:
+            print_recollection(recollection, store)
+    return 0
+
+
+def _query(store: Store, question: Question) -> tuple[Recollection, str]:
+    daemon = settled_daemon(store)
+    if daemon and daemon.flows == "ready":
+        return ask_daemon(daemon, question)
+    with orchestration(store):
+        from memwell.flows.query import run_query
+
+        return run_query(store, question)

@@ -1,0 +1,141 @@
+"""`memwell run`: HTTP and the connectors first, then Prefect."""
+
+import errno
+import os
+import secrets
+import signal
+import socket
+from collections.abc import Sequence
+from contextlib import ExitStack, closing
+from functools import partial
+from ipaddress import ip_address
+from urllib.parse import quote
+
+import uvicorn
+from fastapi import FastAPI
+
+from memwell.connectors.runner import Runner
+from memwell.flows.app.cli.output import note, warn
+from memwell.flows.app.daemon.flow_service import serve_flows, watch_own_server
+from memwell.flows.app.daemon.jobs import background_jobs
+from memwell.flows.app.daemon.prefect_server import PrefectServer
+from memwell.flows.app.daemon.presence import Presence, publish, sole_daemon
+from memwell.flows.app.daemon.supervision import Job, say, supervised
+from memwell.flows.app.http.app import create_app
+from memwell.flows.app.http.token import access_token
+from memwell.flows.app.orchestration import prefect_environment
+from memwell.flows.schedules import schedules, zone_name
+from memwell.pipeline.config.files import Watch
+from memwell.pipeline.config.service import Forward, Http
+from memwell.pipeline.errors import MemwellError
+from memwell.pipeline.recall.engine import Recaller
+from memwell.pipeline.store import Store
+from memwell.pipeline.times import format_time, now
+from memwell.pipeline.upkeep.forget import finish_forgetting
+
+REQUEST_DRAIN_SECONDS = 10
+
+
+def run_daemon(
+    store: Store, http: Http, watches: Sequence[Watch], forward: Forward, *, flows: bool
+) -> None:
+    """Serve until a signal, then drain. Paths must be absolute: the working folder changes."""
+    with ExitStack() as stack:
+        stack.enter_context(sole_daemon(store))
+        listener = stack.enter_context(_listen(http))
+        finish_forgetting(store)
+        runner = stack.enter_context(Runner(store))
+        recaller = stack.enter_context(closing(Recaller(store)))
+        presence = Presence(
+            pid=os.getpid(),
+            url=_local_url(listener),
+            started_at=format_time(now()),
+            key=secrets.token_urlsafe(32),
+            flows="starting" if flows else "off",
+            schedules={},
+            zone=zone_name(store.zone),
+        )
+        token = access_token(store)
+        server = _http_server(create_app(runner, recaller, presence, token))
+        jobs = background_jobs(runner, recaller, watches, forward)
+        if flows:
+            jobs["flows"] = _flows_job(store, presence, stack)
+        publish(store, presence)
+        _greet(store, listener, token, watches)
+        with supervised(jobs):
+            server.run([listener])
+            say("Stopping")
+
+
+def _listen(http: Http) -> socket.socket:
+    family = socket.AF_INET6 if ":" in http.host else socket.AF_INET
+    try:
+        listener = socket.create_server((http.host, http.port), family=family, backlog=1024)
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            raise MemwellError(
+                f"port {http.port} on {http.host} is already in use; "
+                "stop what is using it, or choose another with --port"
+            ) from None
+        raise MemwellError(
+            f"cannot listen on {http.host}, port {http.port}: {error.strerror}; "
+            "check --host and --port"
+        ) from None
+    # Connections inherit this. Without it a reply's body waits 40 ms behind its headers.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _local_url(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def _http_server(app: FastAPI) -> uvicorn.Server:
+    config = uvicorn.Config(
+        app,
+        ws="none",
+        lifespan="off",
+        log_config=None,
+        log_level="critical",  # The app reports its own errors, and never a query string.
+        access_log=False,
+        proxy_headers=False,
+        server_header=False,
+        timeout_graceful_shutdown=REQUEST_DRAIN_SECONDS,
+    )
+    server = uvicorn.Server(config)
+
+    def stop(*_: object) -> None:
+        server.should_exit = True
+
+    # uvicorn raises a signal again once it has stopped, which would cut the drain short.
+    signal.signal(signal.SIGINT, stop)
+    signal.signal(signal.SIGTERM, stop)
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # As it is under nohup.
+        signal.signal(signal.SIGHUP, stop)
+    return server
+
+
+def _flows_job(store: Store, presence: Presence, stack: ExitStack) -> Job:
+    settings = store.config.flows
+    if settings.api_url:
+        stack.enter_context(prefect_environment(store, settings.api_url, settings.api_auth))
+        return partial(watch_own_server, store, presence, settings.api_url)
+    server = stack.enter_context(PrefectServer(store, temporary=False))
+    stack.enter_context(prefect_environment(store, server.url, server.auth))
+    presence.prefect_url, presence.prefect_auth = server.url, server.auth
+    presence.schedules = {each.flow: each.cron for each in schedules(store) if each.cron}
+    return partial(serve_flows, store, presence, server)
+
+
+def _greet(store: Store, listener: socket.socket, token: str, watches: Sequence[Watch]) -> None:
+    note(f"memwell is running on {store.home}. Ctrl-C stops it.")
+    note(f"  Open      {_local_url(listener)}/#token={quote(token, safe='')}")
+    for watch in watches:
+        note(f"  Watching  {watch.path}")
+    if not watches:
+        note("  Watching  nothing; add --watch PATH, or run `memwell init`")
+    host = listener.getsockname()[0]
+    if not ip_address(host).is_loopback:
+        warn(f"listening on {host}, beyond this machine, in plain HTTP; put a TLS proxy in front")

@@ -1,0 +1,67 @@
+"""The daemon's HTTP application: its routes, the guard before them, and its errors."""
+
+import sqlite3
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from memwell.connectors.runner import Runner
+from memwell.flows.app.daemon.presence import Presence
+from memwell.flows.app.daemon.queries import QUERY_PATH, serve_query
+from memwell.flows.app.daemon.supervision import describe, say
+from memwell.flows.app.http.guard import Guard
+from memwell.flows.app.http.ingestion import WEBHOOK_PATH, ingestion_router
+from memwell.flows.app.http.replies import refusal, reply
+from memwell.flows.app.web.routes import SHELL_PATHS, mount
+from memwell.pipeline.errors import BadRecord, MemwellError, UsageError, WriteError
+from memwell.pipeline.recall.engine import Recaller
+
+
+def create_app(runner: Runner, recaller: Recaller, presence: Presence, token: str) -> FastAPI:
+    store = runner.store
+    app = FastAPI(title="memwell", openapi_url=None, redirect_slashes=False)
+
+    @app.get("/healthz", tags=["health"])
+    async def healthz() -> Response:
+        """Whether the daemon is up. It needs no token."""
+        return reply({"status": "ok"})
+
+    @app.post(QUERY_PATH, include_in_schema=False)
+    async def query(request: Request) -> Response:
+        if presence.flows != "ready":
+            return refusal(503, "Prefect is not ready; try again, or use `memwell recall`")
+        return reply(await run_in_threadpool(serve_query, store, recaller, await request.body()))
+
+    app.include_router(ingestion_router(runner))
+    mount(app, store, recaller)
+    for kind in (HTTPException, RequestValidationError, ClientDisconnect, MemwellError, Exception):
+        app.add_exception_handler(kind, _explain)
+    app.add_middleware(
+        Guard,
+        tokens=[token, presence.key],
+        open_paths={"/healthz", WEBHOOK_PATH, *SHELL_PATHS},
+        allowed_hosts=store.config.http.allowed_hosts,
+    )
+    return app
+
+
+async def _explain(request: Request, error: Exception) -> Response:
+    match error:
+        case HTTPException():
+            return refusal(error.status_code, error.detail, error.headers)
+        case RequestValidationError():
+            problems = (f"{each['loc'][-1]}: {each['msg']}" for each in error.errors())
+            return refusal(400, "; ".join(problems))
+        case ClientDisconnect():
+            return refusal(400, "the request was cut short")
+        case UsageError() | BadRecord():
+            return refusal(400, str(error))
+        case WriteError() | OSError() | sqlite3.OperationalError():
+            return refusal(503, str(error), {"Retry-After": "30"})
+        case MemwellError():
+            return refusal(500, str(error))
+    say(f"{request.method} {request.url.path}: {describe(error)}")
+    return refusal(500, "memwell failed unexpectedly; the daemon's output has the details")

@@ -1,0 +1,51 @@
+"""The flows that derive facts, summaries and indexes from the log."""
+
+from typing import NamedTuple
+
+from prefect import flow
+
+from memwell.flows.fan_out import configured_fan_out
+from memwell.flows.steps import running, step
+from memwell.pipeline.consolidate import Consolidated, consolidate
+from memwell.pipeline.index import search
+from memwell.pipeline.index.vectors import embed_pending
+from memwell.pipeline.store import Store
+
+
+class Refreshed(NamedTuple):
+    consolidated: Consolidated
+    flow_run_id: str
+
+
+@step
+def consolidate_days(store: Store, rebuild: bool) -> Consolidated:
+    return consolidate(store, rebuild=rebuild, fan_out=configured_fan_out(store))
+
+
+@step
+def update_index(store: Store, rebuild: bool) -> int:
+    return search.rebuild(store) if rebuild else search.catch_up(store)
+
+
+embed = step(embed_pending)
+
+
+@flow(name="memwell-consolidate", persist_result=False)
+def consolidate_flow(home: str) -> Refreshed:
+    """Redo the days that changed. Runs may overlap: each step takes its own lock."""
+    return _refresh(home, rebuild=False)
+
+
+@flow(name="memwell-reindex", persist_result=False)
+def reindex_flow(home: str) -> Refreshed:
+    """Rebuild everything that is derived, while readers and writers carry on."""
+    return _refresh(home, rebuild=True)
+
+
+def _refresh(home: str, *, rebuild: bool) -> Refreshed:
+    with Store(home) as store, running(store) as run_id:
+        consolidated = consolidate_days(store, rebuild)
+        update_index(store, rebuild)
+        if store.config.semantic.model:
+            embed(store)
+        return Refreshed(consolidated, run_id)

@@ -1,0 +1,64 @@
+"""Spreads the per-partition stage of consolidation over Dask."""
+
+from collections import deque
+from collections.abc import Iterator
+from functools import partial
+from importlib.util import find_spec
+from typing import Any
+
+from memwell.flows.steps import step
+from memwell.pipeline.config.service import Flows
+from memwell.pipeline.consolidate import FanOut, digest_partition
+from memwell.pipeline.errors import MemwellError, UsageError
+from memwell.pipeline.store import Store
+
+FEWEST_PARTITIONS = 8  # Below this, reaching the cluster costs more than it saves.
+_LOOPBACK_ONLY = {
+    "host": "127.0.0.1",
+    "dashboard_address": "127.0.0.1:0",
+    "worker_dashboard_address": "127.0.0.1:0",
+}
+
+
+def configured_fan_out(store: Store) -> FanOut | None:
+    settings = store.config.flows
+    if not (settings.dask_address or settings.dask_workers):
+        return None
+    if not find_spec("prefect_dask"):
+        raise UsageError(
+            f"{store.config_path} asks for Dask, which is not installed; "
+            "run `pip install 'memwell[dask]'`, or use --direct"
+        )
+    return partial(_fan_out, store)
+
+
+def digest_on_worker(home: str, name: str) -> bytes:
+    with Store(home) as store:
+        if name not in store.log.partitions():
+            raise MemwellError(
+                f"a Dask worker cannot see {name} in {home}; share the store with it"
+            )
+        return digest_partition(store, name)
+
+
+_digest = step(digest_on_worker)
+
+
+def _fan_out(store: Store, names: list[str]) -> Iterator[bytes]:
+    if len(names) < FEWEST_PARTITIONS:
+        yield from (digest_partition(store, name) for name in names)
+        return
+    with _task_runner(store.config.flows) as runner:
+        home = str(store.home)
+        futures = deque(runner.submit(_digest, {"home": home, "name": name}) for name in names)
+        while futures:  # Dropping each future frees its digest, here and on the cluster.
+            yield futures.popleft().result()
+
+
+def _task_runner(settings: Flows) -> Any:
+    from prefect_dask import DaskTaskRunner
+
+    if settings.dask_address:
+        return DaskTaskRunner(address=settings.dask_address)
+    size = {"n_workers": settings.dask_workers, "threads_per_worker": 1}
+    return DaskTaskRunner(cluster_kwargs=size | _LOOPBACK_ONLY)

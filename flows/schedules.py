@@ -1,0 +1,39 @@
+"""Which flows are deployed, and when they run. This does not import Prefect."""
+
+from datetime import datetime, timedelta, tzinfo
+from typing import NamedTuple
+from zoneinfo import ZoneInfo
+
+from cronsim import CronSim
+
+from memwell.pipeline.store import Store
+from memwell.pipeline.times import now
+
+
+class Schedule(NamedTuple):
+    flow: str
+    entrypoint: str  # A module path, which loads from any working folder.
+    cron: str | None  # None runs only when asked.
+
+
+def schedules(store: Store) -> list[Schedule]:
+    flows, github = store.config.flows, store.config.github
+    sync_cron = github.sync_cron if github.repositories else None
+    return [
+        Schedule("consolidate", "memwell.flows.consolidate.consolidate_flow", flows.cron),
+        Schedule("reindex", "memwell.flows.consolidate.reindex_flow", None),
+        Schedule("retention", "memwell.flows.retention.retention_flow", flows.retention_cron),
+        Schedule("github-sync", "memwell.flows.github_sync.github_sync_flow", sync_cron),
+    ]
+
+
+def zone_name(zone: tzinfo) -> str:
+    """Prefect takes only IANA names, so a fixed offset counts in whole hours."""
+    if (name := getattr(zone, "key", "local")) not in (None, "local"):
+        return str(name)
+    hours = (now().astimezone(zone).utcoffset() or timedelta()) // timedelta(hours=1)
+    return f"Etc/GMT{-hours:+d}" if -12 <= hours <= 14 and hours else "UTC"
+
+
+def next_time(cron: str, zone: str) -> datetime:
+    return next(CronSim(cron, now().astimezone(ZoneInfo(zone))))
