@@ -110,10 +110,10 @@ class Memory:
     ) -> list[Fact]:
         """Facts that hold now, that held `as_of` a time, or with `history` that ever did."""
         from memwell.pipeline.consolidate import consolidate
-        from memwell.pipeline.ltm.read import find_facts
+        from memwell.pipeline.ltm.read import find_facts, parse_as_of
 
         consolidate(self._store, llm=False)
-        moment = parse_bound(as_of, self._store.zone, end=True)
+        moment = parse_as_of(as_of, self._store.zone)
         return find_facts(self._store, text, kind=kind, as_of=moment, history=history)
 
     def recall(

@@ -41,8 +41,8 @@ def normalize_time(value: object, zone: tzinfo) -> str:
     try:
         if isinstance(value, str):
             if value.translate(_DIGITS) in _STORED_SHAPES and "1000" < value < "9001":
-                datetime.fromisoformat(value)
-                return value
+                moment = datetime.fromisoformat(value)
+                return format_time(moment) if value.endswith("000Z") else value
             moment = _from_text(value.strip())
         elif isinstance(value, int | float) and not isinstance(value, bool):
             moment = from_epoch(value)

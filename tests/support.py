@@ -74,3 +74,9 @@ def files_holding(folder, text):
         if text.lower().encode() in content.lower():
             found.append(str(path.relative_to(folder)))
     return found
+
+
+def stored(*options):
+    """The events in the store, as `memwell events --json` prints them."""
+    lines = memwell("events", "--json", *options).stdout.split("\n")
+    return [json.loads(line) for line in lines if line]

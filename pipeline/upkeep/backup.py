@@ -21,7 +21,7 @@ from memwell.pipeline.upkeep.forget import finish_forgetting
 from memwell.pipeline.upkeep.retention import finish_expiry
 from memwell.pipeline.upkeep.rewrite import upkeep_lock
 
-_DURABLE_FOLDERS = ("retained", "imported", "llm", "rejects")
+_DURABLE_FOLDERS = ("retained", "llm", "rejects")
 _DURABLE_FILES = ("memwell.toml", "state/tombstones", "state/rounds.json")
 _STAGING = ".restoring"
 
@@ -77,7 +77,7 @@ def restore(home: Path, source: Path) -> int:
     The whole archive is checked before anything moves into place.
     """
     with Store(home) as store, upkeep_lock(store), store.log.rewriting():
-        used = any(any((home / folder).glob("*")) for folder in ("retained", "imported"))
+        used = any((home / "retained").glob("*"))
         if used or store.log.partitions() or store.log.tombstones.exists():
             raise MemwellError(
                 f"the store at {home} is not empty; restore into a new folder with --home DIR"

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from memwell.pipeline import jsonio
-from memwell.pipeline.disk import sync, write_file
+from memwell.pipeline.disk import locked, sync, write_file
 from memwell.pipeline.event import ROUND, MemoryEvent, label
 from memwell.pipeline.identity import id_key
 from memwell.pipeline.index.vectors import forget_vectors
@@ -35,7 +35,7 @@ class Plan:
     event_ids: set[str] = field(default_factory=set)
     partitions: set[str] = field(default_factory=set)
     unreadable: int = 0  # Rejects and damaged lines.
-    retained: int = 0  # Traces of expired events and imported summaries.
+    retained: int = 0  # Traces of expired events.
     samples: list[MemoryEvent] = field(default_factory=list)
     sources: Counter[str] = field(default_factory=Counter)
     round_files: set[str] = field(default_factory=set)
@@ -95,11 +95,11 @@ def _finish(store: Store) -> None:
     finish_expiry(store)
     _purge_log(store, plan)
     _forget_retained(store, plan.unwanted, dry_run=False)
-    # This waits for a consolidation that is under way, and may be saving answers or vectors.
     refresh(store, rebuild=True, llm=False)
-    forget_answers(store, plan.event_ids, plan.unwanted.text)
+    with locked(store.lock_path("ask")):  # A model may be answering about these events right now.
+        forget_answers(store, plan.event_ids, plan.unwanted.text)
     forget_vectors(store, plan.event_ids)
-    for folder in ("stm", "rejects", "retained", "imported"):
+    for folder in ("stm", "rejects", "retained"):
         remove_drafts(store.home / folder)
     for leftover in (*store.state.glob(f".{path.name}.*.tmp"), path):
         leftover.unlink()

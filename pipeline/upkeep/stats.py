@@ -7,7 +7,7 @@ from pathlib import Path
 
 from memwell.pipeline.store import Store
 
-_LAYERS = ("stm", "mtm", "ltm", "index", "llm", "retained", "imported", "rejects", "state")
+_LAYERS = ("stm", "mtm", "ltm", "index", "llm", "retained", "rejects", "state")
 
 
 @dataclass(frozen=True)

@@ -105,10 +105,9 @@ def _check_partition(store: Store, partition: Partition, seen: set[int]) -> Iter
 
 
 def _check_kept_files(store: Store) -> Iterator[Problem]:
-    for folder in ("retained", "imported"):
-        for path in sorted((store.home / folder).glob("*.json")):
-            if cause := _json_fault(path):
-                yield Problem(str(path), cause, _FROM_BACKUP)
+    for path in sorted((store.home / "retained").glob("*.json")):
+        if cause := _json_fault(path):
+            yield Problem(str(path), cause, _FROM_BACKUP)
     for folder, remedy in (("llm", _FROM_BACKUP), ("ltm", _REBUILD)):
         for path in sorted((store.home / folder).glob("*.sqlite")):
             if cause := _database_fault(path):

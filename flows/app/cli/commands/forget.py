@@ -96,7 +96,7 @@ def _amount(plan: Plan) -> str:
     if plan.unreadable:
         parts.append(plural(plan.unreadable, "unreadable record"))
     if plan.retained:
-        parts.append(f"{plural(plan.retained, 'trace')} of expired or imported days")
+        parts.append(f"{plural(plan.retained, 'trace')} of expired events")
     return " and ".join(parts)
 
 

@@ -1,0 +1,57 @@
+# Every target sets up the virtual environment that it needs.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+
+.PHONY: demo install test lint test-crash test-cluster test-llm bench bench-quality clean
+
+demo: install
+	@$(BIN)/memwell demo
+
+install: $(VENV)/.installed
+
+test: $(VENV)/.dev
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile --ignore tests/cluster
+
+lint: $(VENV)/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test-crash: $(VENV)/.dev
+	.ci/need mosquitto
+	CRASH_KILLS=500 $(BIN)/pytest -s tests/product/test_crash.py
+
+test-cluster: $(VENV)/.dev
+	.ci/need postgresql
+	$(BIN)/pytest tests/cluster tests/product/test_forwarding.py
+
+test-llm: $(VENV)/.dev
+	$(BIN)/python -m benchmarks.local_llm
+
+bench: install
+	$(BIN)/python -m benchmarks.speed $(ARGS)
+
+bench-quality: $(VENV)/.dev
+	$(BIN)/python -m benchmarks.recall
+	$(BIN)/python -m benchmarks.extraction
+	$(BIN)/python -m benchmarks.anomalies
+
+clean:
+	rm -rf $(VENV) .cache build dist *.egg-info
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "memwell needs Python 3.11 or later: try make PYTHON=python3.12")'
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.installed: pyproject.toml | $(BIN)/pip
+	@echo "Installing memwell into $(VENV). The first time takes a minute or two."
+	@$(PIP) --editable .
+	@touch $@
+
+$(VENV)/.dev: pyproject.toml | $(BIN)/pip
+	@echo "Installing memwell, its extras and the test tools into $(VENV)."
+	@$(PIP) --editable '.[dev,semantic,dask]'
+	@touch $(VENV)/.installed $@

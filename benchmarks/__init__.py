@@ -1,0 +1,1 @@
+"""Measurements of speed and quality. Run them as `python -m benchmarks.NAME`."""
