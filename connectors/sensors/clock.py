@@ -1,0 +1,200 @@
+"""Reads times as loggers and spreadsheets write them."""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
+from functools import lru_cache
+from typing import NamedTuple
+
+from memwell.pipeline.errors import BadRecord, UsageError
+from memwell.pipeline.times import find_zone, format_time, from_epoch
+
+_MONTHS = (
+    *("jan|ene|gen", "feb|f[eé]v", "m[aä]r|mrz|mrt", "a[pbv]r", "ma[yig]|mei", "jun|juin|giu"),
+    *("jul|juil|lug", "aug|ao[uû]|ago", "se[pt]", "o[ckt]t", "nov", "de[cz]|déc|dic"),
+)
+# Only abbreviations with one common meaning: CST, IST and BST have several.
+_ZONE_HOURS = {"WET": 0, "WEST": 1, "CET": 1, "MEZ": 1, "CEST": 2, "MESZ": 2, "EET": 2, "EEST": 3}
+_ZONE_HOURS |= {"EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
+_ZONE_HOURS |= {"JST": 9, "KST": 9, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13}
+_ZONE = r"(?:UTC|GMT)? ?[+-]\d\d?(?::?\d\d)?|[A-Z][a-z]+(?:/[A-Z][\w-]+)+|Z|[A-Z]{3,4}"
+_ZONE_IN_TEXT = re.compile(
+    r"(?<![A-Za-z])(?:(?i:UTC|GMT)(?: ?[+-]\d\d?(?::?\d\d)?)?|[A-Z][a-z]+(?:/[A-Z][\w-]+)+"
+    rf"|[+-]\d\d:?\d\d|{'|'.join(_ZONE_HOURS)})(?![A-Za-z])"
+)
+_WORD = r"[^\W\d_]{3,10}\.?"
+_DATE = (
+    r"\d{1,4}[-/.] ?\d\d?[-/.] ?\d{1,4}\.?|\d{4}年\d\d?月\d\d?日|(?:19|20)\d{6}"
+    rf"|\d\d?(?:st|nd|rd|th|\.)?[-/ ]?{_WORD}[-/, ]*\d\d(?:\d\d)?"
+    rf"|{_WORD}[-/ ]+\d\d?(?:st|nd|rd|th)?[-/, ]+\d\d(?:\d\d)?|\d{{4}}[-/ ]{_WORD}[-/ ]\d\d?"
+)
+_CLOCK = (
+    r"(?P<hour>\d\d?)(?:[:.h]?(?P<minute>\d\d)(?:[:.]?(?P<second>\d\d(?:[.,]\d+)?))?)?"
+    r"\s*(?:(?P<half>[AaPp])\.? ?[Mm]\.?)?"
+    rf"\s*(?P<zone>{_ZONE})?(?: \(?[A-Z][A-Za-z ]+\)?)?"
+)
+_WRITTEN = re.compile(
+    rf"(?:{_WORD},? +)??(?P<date>{_DATE})(?:(?:[T_:]|,?\s+(?:at |- )?|(?<=\d{{8}})){_CLOCK})?"
+).fullmatch
+_CTIME = re.compile(r"(\w{3} \w{3} +\d\d?) ([\d:]{8}(?: [A-Z]{3,4})?) (\d{4})")
+_TIME_OF_DAY = re.compile(rf"(?=\d\d?(?:[:.h]\d\d|\s*[AaPp]\.?[Mm])){_CLOCK}").fullmatch
+_EPOCH = re.compile(r"\d{9,19}(?:[.,]\d+)?|\d\.\d{9,}[eE]\+?(?:09|9|1[258])").fullmatch
+_COMPACT = re.compile(r"(?:19|20)\d\d[01]\d[0-3]\d[0-2]\d[0-5]\d(?:[0-5]\d)?").fullmatch
+_SERIAL_DAY = re.compile(r"[3-6]\d{4}(?:[.,]\d+)?").fullmatch  # Spreadsheets' days since 1900.
+_HOUR = timedelta(hours=1)
+
+
+class Written(NamedTuple):
+    """A time whose date has yet to be read, since its order may depend on its neighbours."""
+
+    date: str
+    since_midnight: timedelta | None
+    zone: tzinfo | None
+
+
+def split_time(text: str) -> Written | None:
+    parts = _WRITTEN(_CTIME.sub(r"\1 \3 \2", text)) if len(text) < 80 else None
+    if not parts or not possible_dates(parts["date"]):
+        return None
+    if parts["hour"] is None:
+        return Written(parts["date"], None, None)
+    hour, minute = int(parts["hour"]), int(parts["minute"] or 0)
+    second = float((parts["second"] or "0").replace(",", "."))
+    if parts["half"] and hour <= 12:
+        hour = hour % 12 + 12 * (parts["half"] in "Pp")
+    zone = named_zone(parts["zone"]) if parts["zone"] else None
+    since_midnight = timedelta(seconds=hour * 3600 + minute * 60 + second)
+    if minute > 59 or second >= 61 or since_midnight > 24 * _HOUR:
+        return None
+    if parts["zone"] and not zone and parts["zone"] not in ("CST", "IST", "BST"):
+        return None
+    return Written(parts["date"], since_midnight, zone)
+
+
+@lru_cache(maxsize=4096)
+def possible_dates(text: str) -> dict[str, date]:
+    """What a date means in each order that makes sense of it. The order "" is beyond doubt."""
+    numbers = re.findall(r"\d+", text)
+    if name := re.search(r"[^\W\d_]{3,}", re.sub(r"(?<=\d)(st|nd|rd|th)", "", text.lower())):
+        month = next((n for n, each in enumerate(_MONTHS, 1) if re.match(each, name[0])), 0)
+        day, year = numbers[::-1] if len(numbers[0]) == 4 else numbers
+        orders = {"": (year, str(month), day)}
+    elif len(numbers) == 1:
+        orders = {"": (text[:4], text[4:6], text[6:])}
+    elif len(numbers[0]) > 2:
+        orders = {"": (numbers[0], numbers[1], numbers[2])}
+    else:
+        a, b, c = numbers
+        orders = {"dmy": (c, b, a), "mdy": (c, a, b), "ymd": (a, b, c)}
+    dates = {}
+    for order, (year, month_number, day) in orders.items():
+        century = 0 if len(year) != 2 else 1900 if year >= "70" else 2000
+        if 1900 <= century + int(year) < 2200:
+            with suppress(ValueError):
+                dates[order] = date(century + int(year), int(month_number), int(day))
+    return dates
+
+
+def is_time_of_day(text: str) -> bool:
+    return len(text) < 40 and _TIME_OF_DAY(text) is not None
+
+
+def is_epoch(text: str) -> bool:
+    return _EPOCH(text) is not None
+
+
+def is_serial_day(text: str) -> bool:
+    return _SERIAL_DAY(text) is not None
+
+
+@lru_cache(maxsize=256)
+def named_zone(name: str) -> tzinfo | None:
+    if name in _ZONE_HOURS:
+        return timezone(_ZONE_HOURS[name] * _HOUR)
+    try:
+        return find_zone(name) if name else None
+    except UsageError:
+        return None
+
+
+def zone_in(text: str) -> tzinfo | None:
+    """The zone that a header such as `Date Time, GMT-07:00` or `time_utc` names."""
+    return next(filter(None, map(named_zone, _ZONE_IN_TEXT.findall(text))), None)
+
+
+class Clock:
+    """Turns one file's times into stored timestamps. Give it each series' times in file order."""
+
+    def __init__(self, zone: tzinfo, date_order: Callable[[], str]) -> None:
+        self._zone = zone
+        self._date_order = date_order  # Asked only about dates that need one.
+        self._latest: dict[object, tuple[datetime, datetime]] = {}
+
+    def read(self, text: str, series: object) -> str:
+        try:
+            moment = self._moment(text)
+            if not 1900 <= moment.year < 2200:
+                raise ValueError(text)
+        except BadRecord:
+            raise
+        except (ValueError, OverflowError, OSError):
+            raise BadRecord(
+                f"{text[:60]!r} is not a time; write it like 2026-03-02 10:00:00"
+            ) from None
+        if moment.tzinfo:
+            return format_time(moment)
+        moment = self._in_utc(moment, series)
+        if moment.microsecond:
+            return format_time(moment.replace(tzinfo=UTC))
+        return moment.isoformat() + "Z"
+
+    def _moment(self, text: str) -> datetime:
+        # fromisoformat is the quick way, but would take the 10.30 of a clock for 10.3 seconds.
+        if text[4:5] == "-" and text[13:14] == ":":
+            try:
+                return datetime.fromisoformat(text)
+            except ValueError:
+                pass
+        if _EPOCH(text) and not _COMPACT(text):
+            return from_epoch(int(text) if text.isdigit() else float(text.replace(",", ".")))
+        if _SERIAL_DAY(text):
+            seconds = round(float(text.replace(",", ".")) * 86400)
+            return datetime(1899, 12, 30) + timedelta(seconds=seconds)
+        if not (written := split_time(text)):
+            raise ValueError(text)
+        day = self._date(written.date)
+        midnight = datetime(day.year, day.month, day.day, tzinfo=written.zone)
+        return midnight + (written.since_midnight or timedelta())
+
+    def _date(self, text: str) -> date:
+        dates = possible_dates(text)
+        if "" in dates:
+            return dates[""]
+        if len(dates) > 1 and len(set(dates.values())) == 1:
+            return next(iter(dates.values()))
+        order = self._date_order()
+        if order not in dates:
+            raise BadRecord(
+                f"{text!r} is not a date in the order {order}; correct it, or give --date-order"
+            )
+        return dates[order]
+
+    def _in_utc(self, local: datetime, series: object) -> datetime:
+        """When clocks go back an hour repeats, and the rows before say which pass this is."""
+        zone = self._zone
+        moment = local - (zone.utcoffset(local) or timedelta())
+        if isinstance(zone, timezone):
+            return moment
+        second_pass = local - (zone.utcoffset(local.replace(fold=1)) or timedelta())
+        before, last = self._latest.get(series, (None, None))
+        if second_pass > moment and before and last:
+            hourly = last == before or abs(last - before) >= _HOUR
+            if last < before or (last == before and last > second_pass):  # Newest first.
+                if second_pass < last or (second_pass == last and not hourly):
+                    moment = second_pass
+            elif moment < last or (moment == last and hourly):
+                moment = second_pass
+        if moment != last:
+            self._latest[series] = (last or moment, moment)
+        return moment

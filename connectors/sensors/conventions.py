@@ -1,0 +1,141 @@
+"""Settles a file's date order and decimal mark from all of its rows, or refuses to guess."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
+from datetime import date, datetime, time, timedelta
+
+from memwell.connectors.formats import Origin
+from memwell.connectors.sensors.cells import possible_marks
+from memwell.connectors.sensors.clock import Written, possible_dates, split_time
+from memwell.connectors.sensors.readings import Readings
+from memwell.pipeline.errors import MemwellError
+from memwell.pipeline.times import now
+
+_ORDER_NAMES = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
+_MARKS = {".": "point", ",": "comma"}
+# Once a file has shown its decimal mark, this many cells are enough to find columns that differ.
+_ENOUGH_CELLS = 50_000
+
+
+class DateOrder:
+    """Reads the whole column, given as positions and texts, the first time that it is asked."""
+
+    def __init__(self, readings: Readings, column: Callable[[], Iterable[tuple[str, str]]]) -> None:
+        self._name = readings.origin.name
+        self._order = readings.origin.options.date_order
+        self._warn = readings.warn
+        self._column = column
+
+    def __call__(self) -> str:
+        self._order = self._order or self._settle()
+        return self._order
+
+    def _settle(self) -> str:
+        positions: dict[str, str] = {}
+        date_changes: list[tuple[Written, Written]] = []
+        times = ((at, each) for at, text in self._column() if (each := split_time(text)))
+        last = None
+        for position, written in times:
+            if "" not in possible_dates(written.date):
+                positions.setdefault(written.date, position)
+                if last and last.date != written.date:
+                    date_changes.append((last, written))
+                last = written
+        orders = _orders_that_fit(list(positions))
+        if len(orders) == 1 or not positions:
+            return orders[0]
+        example = max(positions, key=lambda text: len(set(possible_dates(text).values())))
+        likely = _likely(orders, example, date_changes)
+        if len(likely) != 1:
+            raise MemwellError(
+                f"{self._name}, {positions[example]}: the date {example} could be "
+                f"{' or '.join(_ORDER_NAMES[order] for order in orders)}, and no other row "
+                f"settles it; give {' or '.join(f'--date-order {order}' for order in orders)}"
+            )
+        self._warn(
+            f"dates such as {example} were read {_ORDER_NAMES[likely[0]]}; "
+            "if that is wrong, give --date-order"
+        )
+        return likely[0]
+
+
+def _orders_that_fit(dates: list[str]) -> list[str]:
+    votes = Counter(order for text in dates for order in possible_dates(text))
+    orders = [order for order in _ORDER_NAMES if votes[order] == max(votes.values(), default=0)]
+    if len(orders) > 1 and not any("-" in text for text in dates):
+        return [order for order in orders if order != "ymd"]  # 24/03/02 is hardly ever 2024.
+    return orders
+
+
+def _likely(orders: list[str], example: str, changes: list[tuple[Written, Written]]) -> list[str]:
+    """Narrow the orders down by how the rows follow each other, then by custom."""
+    if "." in example:
+        return ["dmy"]
+    if unbroken := [order for order in orders if _runs_through_midnight(order, changes)]:
+        return unbroken
+    if "ymd" not in orders:
+        return orders
+    # Of 22-08-04's years, take the one that is neither still to come nor a decade staler.
+    dates = {order: possible_dates(example).get(order, date.max) for order in orders}
+    past = {order: day for order, day in dates.items() if day <= now().date() + timedelta(days=1)}
+    return [order for order, day in past.items() if max(past.values()).year - day.year < 10]
+
+
+def _runs_through_midnight(order: str, changes: list[tuple[Written, Written]]) -> bool:
+    """Whether the last row of each date is within a few hours of the next date's first."""
+
+    def moment(written: Written) -> datetime:
+        day = possible_dates(written.date).get(order, date.min)
+        return datetime.combine(day, time()) + (written.since_midnight or timedelta())
+
+    close = [abs(moment(after) - moment(before)) <= timedelta(hours=6) for before, after in changes]
+    return sum(close) > len(close) / 2
+
+
+class DecimalMarks:
+    """Reads all cells, given as positions, columns and texts, the first time that it is asked."""
+
+    def __init__(
+        self, origin: Origin, cells: Callable[[], Iterable[tuple[str, int, str]]], usual: str | None
+    ) -> None:
+        self._origin = origin
+        self._cells = cells
+        self._usual = usual  # The mark to expect when nothing shows another.
+        self._marks: dict[int, str] = {}
+        self._shown: defaultdict[int, set[str]] = defaultdict(set)
+        self._doubts: dict[int, tuple[str, str]] = {}
+        self._has_whole_numbers: set[int] = set()
+
+    def of(self, column: int) -> str:
+        if column not in self._marks:
+            self._marks[column] = self._origin.options.decimal or self._settle(column)
+        return self._marks[column]
+
+    def _settle(self, column: int) -> str:
+        if not self._marks or not (self._shown or column in self._doubts):
+            self._survey()
+        shown = self._shown.get(column) or set().union(*self._shown.values())
+        if len(shown) == 1:
+            return next(iter(shown))
+        position, text = self._doubts.get(column, ("further down", "1.234"))
+        # 3.301 among its like is a decimal. Beside 987 it may well be a thousand.
+        among_its_like = self._usual == "." or column not in self._has_whole_numbers
+        if "." in text and "," not in shown and among_its_like:
+            return "."
+        raise MemwellError(
+            f"{self._origin.name}, {position}: the {_MARKS['.' if '.' in text else ',']} in {text} "
+            "could mark decimals or thousands, and no other number settles it; "
+            "give --decimal . or --decimal ,"
+        )
+
+    def _survey(self) -> None:
+        for count, (position, column, text) in enumerate(self._cells()):
+            marks = possible_marks(text)
+            if len(marks) == 1:
+                self._shown[column].add(marks)
+            elif marks and ("." in text or "," in text):
+                self._doubts.setdefault(column, (position, text))
+            elif marks:
+                self._has_whole_numbers.add(column)
+            if count > _ENOUGH_CELLS and self._shown:
+                return

@@ -1,0 +1,178 @@
+"""Readings in JSON and JSON Lines: objects, arrays of them, SenML packs and API answers."""
+
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from typing import Any
+
+from memwell.connectors.formats import Origin
+from memwell.connectors.sensors.clock import Clock
+from memwell.connectors.sensors.conventions import DateOrder
+from memwell.connectors.sensors.lines import SensorLines, all_lines, sample_lines
+from memwell.connectors.sensors.names import role_of
+from memwell.connectors.sensors.readings import Readings
+from memwell.connectors.sensors.records import looks_like_reading, read_record, time_text
+from memwell.connectors.sensors.senml import Pack, opens_pack
+from memwell.connectors.source import Batch
+from memwell.pipeline import jsonio
+from memwell.pipeline.errors import BadRecord, MemwellError
+
+MAX_DOCUMENT_BYTES = 256 << 20
+_BATCH_RECORDS = 5000
+_FIRST_ITEM = re.compile(r"\[\s*(?=\{)")
+
+
+def matches_senml(head: bytes) -> bool:
+    return head.lstrip().startswith(b"[") and opens_pack(_first_item(head)) and not is_lines(head)
+
+
+def matches_document(head: bytes) -> bool:
+    """An array or an object that does not sit on one line. The head may end inside it."""
+    if not head.lstrip().startswith((b"[", b"{")) or is_lines(head):
+        return False
+    try:
+        return _holds_readings(jsonio.loads(head))
+    except BadRecord:
+        first = _first_item(head)
+        return looks_like_reading(first) and time_text(first) is not None
+
+
+def matches_lines(head: bytes) -> bool:
+    documents = list(_parsed(line.encode() for line in sample_lines(head)))
+    return 2 * sum(map(_holds_readings, documents)) >= len(documents) > 0 and (
+        is_lines(head) or head.lstrip().startswith((b"{", b"#", b"//"))
+    )
+
+
+def read_document(origin: Origin) -> Iterator[Batch]:
+    with origin.open() as stream:
+        raw = stream.read(MAX_DOCUMENT_BYTES + 1)
+    if len(raw) > MAX_DOCUMENT_BYTES:
+        raise MemwellError(
+            f"{origin.name} is larger than {MAX_DOCUMENT_BYTES >> 20} MiB, the limit for a JSON "
+            "document of readings; save it as JSON Lines, which has none"
+        )
+    try:
+        document = jsonio.loads(raw)
+    except BadRecord as error:
+        raise MemwellError(f"{origin.name}: {error}; correct the file and try again") from None
+    readings = Readings(origin)
+    reader = _Reader(readings, lambda: [("", document)])
+    for count, _ in enumerate(reader.read(document, ""), 1):
+        if count % _BATCH_RECORDS == 0:
+            yield readings.deliver(Batch())
+    yield readings.deliver(Batch())
+
+
+class JsonLinesParser(SensorLines):
+    def __init__(self, origin: Origin, _state: None = None) -> None:
+        super().__init__(origin)
+        self._reader = _Reader(self.readings, self._documents)
+
+    def read_line(self, line: bytes, number: int) -> None:
+        if (line := line.strip()) and not line.startswith((b"#", b"//")):
+            for _ in self._reader.read(jsonio.loads(line), f"line {number}"):
+                pass
+
+    def _documents(self) -> Iterator[tuple[str, Any]]:
+        for number, line in enumerate(all_lines(self.readings.origin), 1):
+            yield from ((f"line {number}", document) for document in _parsed([line]))
+
+
+class _Reader:
+    def __init__(
+        self, readings: Readings, documents: Callable[[], Iterable[tuple[str, Any]]]
+    ) -> None:
+        self._readings = readings
+        self._documents = documents
+        self._clock = Clock(readings.origin.options.zone, DateOrder(readings, self._times))
+
+    def read(self, document: Any, position: str) -> Iterator[None]:
+        """Add the document's readings, pausing after each."""
+        read = Pack(self._readings).read if _is_pack(document) else self._read_object
+        for number, item in enumerate(_items(document), 1):
+            try:
+                read(item)
+            except BadRecord as error:
+                where = position if item is document else f"{position}, record {number}"
+                self._readings.reject(where.lstrip(", ") or "line 1", error, jsonio.dumps(item))
+            yield
+
+    def _read_object(self, item: Any) -> None:
+        if not isinstance(item, dict):
+            raise BadRecord('a reading is a JSON object, like {"temperature": 21.5}')
+        record = read_record(item, self._readings.missing)
+        series = record.sensor, *sorted(record.values)
+        timestamp = self._clock.read(record.time, series) if record.time else None
+        self._readings.add(record.sensor, timestamp, record.values, record.units)
+
+    def _times(self) -> Iterator[tuple[str, str]]:
+        for position, document in self._documents():
+            for number, item in enumerate(_items(document), 1):
+                if isinstance(item, dict) and (text := time_text(item)):
+                    yield position or f"record {number}", text
+
+
+def _items(document: Any) -> list[Any]:
+    """The records in a document: itself, its elements, or the timed ones that it wraps."""
+    if not isinstance(document, dict):
+        return document if isinstance(document, list) else [document]
+    wrapped = [
+        item
+        for key, child in document.items()
+        if isinstance(child, list | dict)
+        for item in _timed_items(child, document.get(f"{key}_units"))
+    ]
+    if not wrapped:
+        return _timed_items(document, None) or [document]
+    shared = {key: value for key, value in document.items() if _is_shared(key, value)}
+    return [shared | item if isinstance(item, dict) else item for item in wrapped]
+
+
+def _is_shared(key: str, value: Any) -> bool:
+    """What a wrapper says about all of its records."""
+    return key == "units" or (role_of(key) in ("sensor", "unit") and isinstance(value, str | int))
+
+
+def _timed_items(value: list[Any] | dict[str, Any], units: Any) -> list[Any]:
+    if isinstance(value, list):
+        timed = value and isinstance(value[0], dict) and time_text(value[0])
+        return value if timed else []
+    # Weather services send columns: {"time": [...], "temperature": [...]}.
+    columns = {key: column for key, column in value.items() if isinstance(column, list)}
+    if len(set(map(len, columns.values()))) != 1 or "time" not in map(role_of, columns):
+        return []
+    rows = zip(*columns.values(), strict=True)
+    return [dict(zip(columns, row, strict=True), units=units) for row in rows]
+
+
+def _is_pack(document: Any) -> bool:
+    return isinstance(document, list) and bool(document) and opens_pack(document[0])
+
+
+def _holds_readings(document: Any) -> bool:
+    items = _items(document)[:20]
+    return _is_pack(document) or 2 * sum(map(looks_like_reading, items)) >= len(items) > 0
+
+
+def is_lines(head: bytes) -> bool:
+    """Whether a whole document on the first line has another after it, or may yet get one."""
+    first, _, rest = head.strip().partition(b"\n")
+    return any(True for _ in _parsed([first])) and (bool(rest) or first.startswith(b"{"))
+
+
+def _first_item(head: bytes) -> Any:
+    text = head.decode(errors="replace")
+    if opening := _FIRST_ITEM.search(text):
+        with suppress(ValueError, RecursionError):
+            end = json.JSONDecoder().raw_decode(text, opening.end())[1]
+            return jsonio.loads(text[opening.end() : end].encode())
+    return None
+
+
+def _parsed(lines: Iterable[bytes]) -> Iterator[Any]:
+    for line in lines:
+        with suppress(BadRecord):
+            if line.lstrip().startswith((b"{", b"[")):
+                yield jsonio.loads(line)

@@ -1,0 +1,35 @@
+"""Reads a message that is known to come from a sensor: posted, polled or published."""
+
+import re
+from dataclasses import replace
+
+from memwell.connectors.files.body import read_body
+from memwell.connectors.formats import ReadOptions
+from memwell.connectors.sensors import documents, influx, registry
+from memwell.connectors.sensors.lines import sample_lines
+from memwell.connectors.source import Batch
+from memwell.pipeline import jsonio
+
+_BARE_VALUE = re.compile(rb'"?([-+]?[\d.,]+(?:[eE][-+]?\d+)? ?[^\s,;="]{0,8}|[A-Za-z_]{1,20})"?')
+# Files must look like readings to be taken for them. Here any JSON and any point will do.
+_FORMATS = (
+    replace(registry.JSON_LINES, matches=documents.is_lines),
+    replace(registry.JSON, matches=lambda head: head.lstrip().startswith((b"{", b"["))),
+    replace(registry.INFLUX, matches=lambda head: any(map(influx.is_point, sample_lines(head)))),
+    registry.CSV,
+)
+
+
+def read_live(body: bytes, name: str, options: ReadOptions, key: str = "value") -> Batch:
+    """The body's readings, or MemwellError. A missing time is now, and a missing sensor `name`.
+
+    A bare value such as `21.5` or `ON` is stored under `key`.
+    """
+    if is_bare(body):
+        text = body.strip().strip(b'"').decode(errors="replace")
+        body = jsonio.dumps({key: {"true": True, "false": False}.get(text.lower(), text)})
+    return read_body(body, name, options, _FORMATS)
+
+
+def is_bare(body: bytes) -> bool:
+    return len(body) < 100 and _BARE_VALUE.fullmatch(body.strip()) is not None

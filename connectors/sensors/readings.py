@@ -1,0 +1,103 @@
+"""Makes `sensor.reading` events and their ids, whatever format the readings came in.
+
+An id comes from what a reading says, never from how it is spelled, so a re-saved file repeats
+nothing. These derivations are part of the store format.
+"""
+
+from pathlib import PurePath
+from typing import Any
+
+from memwell.connectors.formats import Origin
+from memwell.connectors.sensors.cells import Missing, Value
+from memwell.connectors.sensors.names import sensor_of_file
+from memwell.connectors.sensors.twins import FEED, Twins
+from memwell.connectors.source import Batch
+from memwell.pipeline.event import SENSOR_READING, MemoryEvent
+from memwell.pipeline.identity import ContentIds, derive_id, random_id
+from memwell.pipeline.stm.rejects import Reject
+from memwell.pipeline.times import format_time, now
+
+
+class Readings:
+    """Collects what one file or message holds, in order, until it is delivered to a batch."""
+
+    def __init__(self, origin: Origin) -> None:
+        self.origin = origin
+        self.missing = Missing(origin.options.missing)
+        self._given = origin.options.sensor
+        self._pending = Batch()
+        self._ids = ContentIds()
+        self._so_far = ""
+        self._live = origin.modified is None
+        self._fallback = origin.name if self._live else sensor_of_file(origin.name)
+        self._feed = f"{PurePath(origin.name).parent.name}/{self._fallback}"
+        self._unnamed: list[MemoryEvent] = []
+        log = origin.options.log
+        self._twins = Twins(log, self._feed, self._fallback) if log else None
+
+    def now(self) -> str:
+        """The time of a reading that has none."""
+        return self.origin.modified or format_time(now())
+
+    def add(
+        self,
+        sensor: str | None,
+        timestamp: str | None,
+        values: dict[str, Value],
+        units: dict[str, str],
+        *,
+        relative: bool = False,
+    ) -> None:
+        """`relative` marks a timestamp worked out from `now`, which identifies nothing."""
+        if not values:
+            self.skip("reading with no values")
+            return
+        if self._given:  # Devices that name themselves stay apart, under the given name.
+            apart = sensor and f"/{sensor}/" not in f"/{self._given}/"
+            sensor = f"{self._given}/{sensor}" if apart else self._given
+        sensor = sensor or (self._fallback if self._live else "")
+        data: dict[str, Any] = {"sensor": sensor or self._fallback, "values": values}
+        if units:
+            data["units"] = units
+        own_time = None if relative else timestamp
+        event = MemoryEvent(
+            id=self._identify(sensor, own_time, values),
+            timestamp=timestamp or self.now(),
+            type=SENSOR_READING,
+            data=data,
+            metadata={"source": "sensor"},
+        )
+        if own_time and not sensor:
+            event.metadata[FEED] = self._feed
+            self._unnamed.append(event)
+        else:
+            self._pending.events.append(event)
+
+    def reject(self, position: str, reason: object, raw: bytes | str) -> None:
+        self._pending.rejects.append(Reject(self.origin.name, position, str(reason), raw))
+
+    def skip(self, kind: str) -> None:
+        self._pending.skipped[kind] += 1
+
+    def warn(self, assumption: str) -> None:
+        self._pending.warnings.append(f"{self.origin.name}: {assumption}")
+
+    def deliver(self, batch: Batch) -> Batch:
+        pending, unnamed = self._pending, self._unnamed
+        self._pending, self._unnamed = Batch(), []
+        batch.events += pending.events
+        batch.events += self._twins.separate(unnamed) if self._twins and unnamed else unnamed
+        batch.rejects += pending.rejects
+        batch.warnings += pending.warnings
+        batch.skipped.update(pending.skipped)
+        return batch
+
+    def _identify(self, sensor: str, timestamp: str | None, values: dict[str, Value]) -> str:
+        said = ascii(sorted(values.items())).replace(".0)", ")")  # 21.0 is 21.
+        if timestamp:
+            return self._ids.next(f"{timestamp}{sensor!a}{said}".encode())
+        if self._live:
+            return random_id()
+        # With no time, a reading is known by everything that came before it in its file.
+        self._so_far = derive_id(self._so_far, sensor, said)
+        return self._so_far

@@ -1,0 +1,171 @@
+"""One JSON object as a reading: plain, nested, or from Tasmota, Zigbee2MQTT or rtl_433."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from memwell.connectors.sensors.cells import Missing, Value, possible_marks, read_number
+from memwell.connectors.sensors.clock import is_epoch, is_time_of_day, split_time
+from memwell.connectors.sensors.names import role_of, words
+from memwell.connectors.sensors.units import suffix_unit
+
+_CONTAINERS = frozenset(("values", "fields", "data", "readings", "measurements", "payload", "tags"))
+_TASMOTA_UNITS = {
+    "TempUnit": ("Temperature", "DewPoint"),
+    "PressureUnit": ("Pressure", "SeaPressure"),
+}
+_QUANTITY = re.compile(
+    r"\b(temp(erature)?|hum(idity)?|rh|pressure|co2|t?voc|pm ?\d+|lux|illuminance|voltage|power"
+    r"|energy|battery|moisture|rain|wind|occupancy|contact|linkquality|rssi|watts?|kwh"
+    r"|dew ?point)\b"
+)
+# Programs' logs, API answers and models' settings have times and numbers too.
+_NOT_A_READING = re.compile(
+    r"message|msg|logger|text|title|body|content|prompt|role|author|user( ?id| ?name)?|email|url"
+    r"|method|description|event|max tokens|top p|seed|price|amount"
+)
+
+
+@dataclass(slots=True)
+class Record:
+    time: str | None
+    sensor: str | None
+    values: dict[str, Value]
+    units: dict[str, str]
+
+
+def read_record(source: dict[str, Any], missing: Missing) -> Record:
+    leaves = _flatten(source)
+    time = _take_time(leaves)
+    units = _take_units(leaves)
+    sensor = _take_sensor(leaves)
+    values = {}
+    for name, leaf in leaves.items():
+        value, unit = _number_in(name, leaf) if isinstance(leaf, str) else (leaf, None)
+        if value is not None and value not in missing:
+            values[name] = value
+            if unit := units.get(name) or unit or suffix_unit(name):
+                units[name] = unit
+    return Record(time, sensor, values, {name: units[name] for name in values if name in units})
+
+
+def time_text(source: dict[str, Any]) -> str | None:
+    return _take_time(_flatten(source))
+
+
+def looks_like_reading(source: Any) -> bool:
+    """Whether an object that nobody said was a reading should be taken for one."""
+    if not isinstance(source, dict):
+        return False
+    record = read_record(source, Missing(()))
+    if any(_NOT_A_READING.fullmatch(words(key)) for key in source if key in record.values):
+        return False
+    values = {name: each for name, each in record.values.items() if _role(name) != "label"}
+    numbers = [name for name, value in values.items() if not isinstance(value, str)]
+    quantities = [name for name in numbers if _QUANTITY.search(words(name))]
+    if record.time and _is_time(record.time):
+        stated = record.sensor and any(_role(name) == "value" for name in values)
+        return bool(quantities or stated or 2 * len(numbers) >= len(values) > 0)
+    named = record.sensor and source.keys() & {"value", "values"} and "sensor" in source
+    return bool(named) or ("model" not in values and 4 * len(quantities) >= len(values) > 0)
+
+
+def _flatten(source: dict[str, Any]) -> dict[str, Any]:
+    leaves: dict[str, Any] = {}
+    for key, value in source.items():
+        if not isinstance(value, dict | list):
+            leaves[key] = value
+            continue
+        # {"values": {"a": 1}} holds "a", unless that name is taken.
+        bare = key in _CONTAINERS and isinstance(value, dict) and not value.keys() & source
+        for name, leaf in _leaves(value, "" if bare else f"{key}."):
+            leaves[f"{key}.{name}" if name in leaves else name] = leaf
+    return leaves
+
+
+def _leaves(value: Any, prefix: str) -> Iterator[tuple[str, Any]]:
+    with_unit = prefix and isinstance(value, dict) and value.keys() == {"value", "unit"}
+    if with_unit and isinstance(value["value"], int | float) and isinstance(value["unit"], str):
+        yield prefix[:-1], value["value"]
+        yield f"units.{prefix[:-1]}", value["unit"]
+        return
+    for key, child in value.items() if isinstance(value, dict) else enumerate(value, 1):
+        if isinstance(child, dict | list):
+            yield from _leaves(child, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", child
+
+
+def _role(name: str) -> str | None:
+    return role_of(name.rpartition(".")[2] or name)
+
+
+def _is_time(text: str) -> bool:
+    return is_epoch(text) or split_time(text) is not None
+
+
+def _take_time(leaves: dict[str, Any]) -> str | None:
+    """The first key that names a time and holds one; else one that should, to be rejected."""
+    texts = {name: str(leaf).strip() for name, leaf in leaves.items() if _role(name) == "time"}
+    names = sorted(texts, key=lambda name: (name.count("."), len(texts[name]) <= 10, name))
+    name = next((name for name in names if _is_time(texts[name])), None)
+    if name is None:
+        # A small number is an uptime, and null or "" says that the device has no clock.
+        wrong = (n for n in names if isinstance(leaves[n], str) and texts[n] and "." not in n)
+        return next((texts[n] for n in wrong if len(n) > 3 and not possible_marks(texts[n])), None)
+    del leaves[name]
+    clock = next((n for n in names if ":" in texts[n] and is_time_of_day(texts[n])), None)
+    if clock and ":" not in texts[name] and not is_epoch(texts[name]):
+        del leaves[clock]
+        return f"{texts[name]} {texts[clock]}"
+    return texts[name]
+
+
+def _take_units(leaves: dict[str, Any]) -> dict[str, str]:
+    units = {}
+    for key in [key for key, leaf in leaves.items() if isinstance(leaf, str)]:
+        if key.startswith("units."):
+            units[key.removeprefix("units.")] = leaves.pop(key)
+        elif key in _TASMOTA_UNITS:
+            measured = [name for name in leaves if name.endswith(_TASMOTA_UNITS[key])]
+            units |= dict.fromkeys(measured, leaves.pop(key))
+        elif role_of(key) == "unit" and (value := _value_key(leaves)):
+            units[value] = leaves.pop(key)
+    # {"metric": "humidity", "value": 40} is a humidity.
+    measures = [key for key in leaves if role_of(key) == "measure" and isinstance(leaves[key], str)]
+    if measures and (value := _value_key(leaves)):
+        name = ".".join(leaves.pop(key) for key in sorted(measures)) or value
+        leaves[name] = leaves.pop(value)
+        if value in units:
+            units[name] = units[value]
+    return units
+
+
+def _value_key(leaves: dict[str, Any]) -> str | None:
+    keys = [key for key in leaves if role_of(key) == "value"]
+    return max(keys, key=lambda key: (key.lower() != "state", key), default=None)
+
+
+def _take_sensor(leaves: dict[str, Any]) -> str | None:
+    if isinstance(leaves.get("model"), str) and leaves.keys() & {"id", "channel"}:  # rtl_433
+        keys = [key for key in ("model", "id", "channel") if leaves.get(key) not in (None, "")]
+    else:
+        keys = sorted(key for key, leaf in leaves.items() if _names_sensor(key, leaf))
+    if len(keys) == len(leaves):
+        return None
+    return "/".join(str(leaves.pop(key)) for key in keys) or None
+
+
+def _names_sensor(key: str, leaf: Any) -> bool:
+    if isinstance(leaf, str) and leaf.strip():
+        return role_of(key) == "sensor" or key == "name"
+    return type(leaf) is int and role_of(key) == "sensor" and words(key) not in ("room", "meter")
+
+
+def _number_in(name: str, text: str) -> tuple[Value, str | None]:
+    """Devices often quote their numbers. Ids and codes that only look like numbers stay text."""
+    marks = possible_marks(text.strip())
+    if _role(name) == "label" or re.match(r"0\d|\+\d+ ", text) or ("," in text and len(marks) > 1):
+        return text, None
+    return read_number(text.strip(), lambda: ".") or (text, None)

@@ -1,0 +1,184 @@
+"""CSV and TSV, wide or long: one event a row."""
+
+import csv
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from itertools import islice
+
+from memwell.connectors.formats import Origin
+from memwell.connectors.sensors.cells import Value, read_cell
+from memwell.connectors.sensors.clock import Clock, is_epoch, split_time
+from memwell.connectors.sensors.conventions import DateOrder, DecimalMarks
+from memwell.connectors.sensors.layout import (
+    SAMPLE_LINES,
+    Layout,
+    Row,
+    arrange,
+    find_layout,
+    has_open_quote,
+    is_header,
+    split_row,
+)
+from memwell.connectors.sensors.lines import SensorLines, all_lines
+from memwell.connectors.source import Batch
+from memwell.pipeline.errors import BadRecord, MemwellError
+
+MAX_CELL_LINES = 50
+_SUMMARY = re.compile(
+    r"(grand )?totals?|sum(me|mary)?|gesamt|average|avg|mean|median|min(imum)?|max(imum)?|count",
+    re.IGNORECASE,
+)
+
+
+def matches(head: bytes) -> bool:
+    return find_layout(head.decode(errors="replace").split("\n")[:SAMPLE_LINES]) is not None
+
+
+class TableParser(SensorLines):
+    def __init__(self, origin: Origin, _state: None = None) -> None:
+        super().__init__(origin)
+        self._origin = origin
+        sample = [line.decode(errors="replace") for line in islice(all_lines(origin), SAMPLE_LINES)]
+        layout = find_layout(sample) if sample else None
+        if not layout:
+            raise MemwellError(
+                f"{origin.name} is not a table of readings; it needs a column of dates or times "
+                "and a column of numbers, divided by commas, semicolons, tabs or bars"
+            )
+        self._layout: Layout = layout
+        self._clock = Clock(
+            layout.zone or origin.options.zone, DateOrder(self.readings, self._times)
+        )
+        marks = DecimalMarks(origin, self._cells, "." if layout.delimiter == "," else None)
+        self._mark_of = marks.of
+        self._station = None if origin.options.sensor else layout.station
+        self._held: list[str] = []  # The lines so far of a row with a line break in a cell.
+        self._held_from = 0
+
+    def read_line(self, line: bytes, number: int) -> None:
+        if number < self._layout.first_line:
+            return
+        text, delimiter = line.decode(errors="replace"), self._layout.delimiter
+        if self._held and (len(self._held) > MAX_CELL_LINES or self._starts_row(text)):
+            self._reject_held()
+        if self._held or has_open_quote(text, delimiter):
+            self._held_from = self._held_from if self._held else number
+            self._held.append(text)
+            if has_open_quote(text := "\n".join(self._held), delimiter):
+                return
+            self._held = []
+        self._read_row(self._split(text))
+
+    def finish(self, batch: Batch) -> None:
+        if self._held:
+            self._reject_held()
+        super().finish(batch)
+
+    def _read_row(self, row: Row) -> None:
+        layout = self._layout
+        sensor = "/".join(filter(None, [row[n] for n in layout.sensor])) if layout.sensor else ""
+        measure = ".".join(filter(None, [row[n] for n in layout.measure])) if layout.measure else ""
+        try:
+            timestamp = self._clock.read(self._time_text(row), (sensor, measure))
+        except BadRecord:
+            if self._passes_over(row):
+                return
+            raise
+        if len(row) > layout.width and any(row[layout.width :]):
+            raise BadRecord(
+                f"the row has {len(row)} cells and the table {layout.width} columns; "
+                f"put quotes around cells that hold {layout.delimiter!r}"
+            )
+        self.readings.add(sensor or self._station, timestamp, *self._values(row, measure))
+
+    def _values(self, row: Row, measure: str) -> tuple[dict[str, Value], dict[str, str]]:
+        values: dict[str, Value] = {}
+        units = {}
+        layout, missing = self._layout, self.readings.missing
+        for column in layout.values:
+            value: Value = row[column.index]
+            name, unit = column.name, None
+            if column.role != "label":
+                value, unit = read_cell(row[column.index], partial(self._mark_of, column.index))
+            if value in missing:
+                continue
+            if column.role == "value" or len(layout.values) == 1:
+                name = measure or name
+                unit = unit if layout.unit is None else row[layout.unit]
+            elif measure:
+                name = f"{measure}.{name}"
+            values[name] = value
+            if unit := unit or column.unit:
+                units[name] = unit
+        return values, units
+
+    def _passes_over(self, row: Row) -> bool:
+        """Deal with a row that has no time, if it was never meant to be a reading."""
+        filled = [cell for cell in row if cell]
+        if not filled or row == self._layout.header:
+            return True
+        if is_header(row):  # The logger restarted with other columns.
+            self._adopt(row)
+        elif filled[0].startswith(("#", "//")):
+            self.readings.skip("comment")
+        elif _SUMMARY.fullmatch(filled[0].rstrip(":")):
+            self.readings.skip("summary row")
+        elif len(filled) == 1 and filled[0][0].isalpha():
+            self.readings.skip("note")
+        else:
+            return False
+        return True
+
+    def _adopt(self, header: Row) -> None:
+        old = self._layout
+        names = [old.header[n] for n in old.time if n < len(old.header)]
+        kept = [header.index(name) for name in names if name in header]
+        self._layout = replace(
+            old,
+            header=header,
+            width=max(len(header), max(old.time) + 1),
+            time=kept if len(kept) == len(old.time) else old.time,
+        )
+        arrange(self._layout, header + [""] * old.width, [], [])
+
+    def _split(self, text: str) -> Row:
+        try:
+            row = split_row(text, self._layout.delimiter)
+        except csv.Error as error:
+            raise BadRecord(f"the row is not CSV ({error}); correct or shorten it") from None
+        if len(row) < self._layout.width:
+            row += [""] * (self._layout.width - len(row))
+        return row
+
+    def _time_text(self, row: Row) -> str:
+        text, zone = self._layout.time_text(row), self._layout.zone_column
+        written = split_time(text) if zone is not None else None
+        if zone is not None and written and written.since_midnight is not None and not written.zone:
+            return f"{text} {row[zone]}".strip()
+        return text
+
+    def _starts_row(self, text: str) -> bool:
+        time = self._layout.time_text(self._split(text))
+        return is_epoch(time) or split_time(time) is not None
+
+    def _reject_held(self) -> None:
+        reason = "a quote is opened and never closed; close or remove it"
+        self.readings.reject(f"line {self._held_from}", reason, "\n".join(self._held))
+        self._held = []
+
+    def _all_rows(self) -> Iterator[tuple[str, Row]]:
+        for number, line in enumerate(all_lines(self._origin), 1):
+            if number >= self._layout.first_line:
+                try:
+                    yield f"line {number}", self._split(line.decode(errors="replace"))
+                except BadRecord:
+                    continue
+
+    def _times(self) -> Iterator[tuple[str, str]]:
+        return ((position, self._layout.time_text(row)) for position, row in self._all_rows())
+
+    def _cells(self) -> Iterator[tuple[str, int, str]]:
+        columns = [column.index for column in self._layout.values if column.role != "label"]
+        return ((at, n, row[n]) for at, row in self._all_rows() for n in columns)

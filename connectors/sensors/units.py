@@ -1,0 +1,36 @@
+"""Finds units in headers, key suffixes and cells."""
+
+import re
+
+_SYMBOL = (
+    r"[°º*] ?[CFK]?|℃|℉|deg(?:rees?)? ?[CF]?|[CFK]|Cel(?:sius)?|Fahrenheit|% ?(?:RH|rh|rF)?|pct"
+    r"|percent|pp[mbt]|[kMmµμun]?(?:V|A|W|Wh|Ah|VA|Hz|J|g|m|s|S|l|L|N|Pa|bar|mol|Sv|ohm|Ω)"
+    r"|[Vv]olts?|[Aa]mps?|[Ww]atts?|hPa|mb|cm|in|inch|ft|mi|gal|lbs?|psi|PSI|PSU|NTU|inHg|mmHg|mph"
+    r"|kph|kn|knots|rpm|RPM|bpm|[Ll]ux|lx|lum|dB[Am]?|[kKMGT]i?B|[kMG]?bps|h|hr|min|sec|d|pH"
+)
+_UNIT = re.compile(rf"(?:{_SYMBOL})(?:\^?[23²³])?(?:[/·-](?:{_SYMBOL})(?:\^?[23²³])?)*")
+_HEADER = re.compile(r"(.+?)\s*(?:\(([^()]+)\)|\[([^\[\]]+)\]|(?:,| in| /) (.+)| ([°%℃℉].*))")
+_LOGGER_DETAILS = re.compile(r"\s*\((?:LGR|SEN) S/N.*", re.DOTALL)
+# rtl_433's convention, which many loggers share.
+_SUFFIX = re.compile(
+    r".+_(C|F|hPa|kPa|PSI|mm|in|mm_h|in_h|m_s|km_h|mi_h|deg|mV|V|A|W|kW|kWh|Wh|ppm|lux|dB|ug_m3)"
+)
+
+
+def is_unit(text: str) -> bool:
+    return len(text) < 24 and _UNIT.fullmatch(text) is not None
+
+
+def split_header(header: str) -> tuple[str, str | None]:
+    """`Temp (°C)` is Temp in °C, while `CO(GT)` and `Probe(2)` are just names."""
+    header = " ".join(_LOGGER_DETAILS.sub("", header[:500]).split())
+    if parts := _HEADER.fullmatch(header):
+        unit = parts[parts.lastindex or 0].strip()
+        if is_unit(unit) or (parts[3] and not unit[:1].isdigit()):
+            return parts[1], unit
+    return header, suffix_unit(header)
+
+
+def suffix_unit(name: str) -> str | None:
+    suffix = _SUFFIX.fullmatch(name)
+    return suffix[1].replace("_", "/") if suffix else None
