@@ -11,6 +11,7 @@ import tempfile
 from pathlib import Path
 
 import httpx
+import psutil
 
 from tests.support import MEMWELL, free_port, wait_for
 
@@ -79,3 +80,11 @@ class Daemon:
             return self.http.get("/healthz").is_success
         except httpx.TransportError:
             return False
+
+
+def is_gone(process):
+    """Of a psutil.Process. An orphan stays a zombie where nothing reaps it, as in a container."""
+    try:
+        return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True

@@ -1,7 +1,7 @@
 """The routes that take events in. A 2xx means that they are on disk."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from typing import Any, TypeVar
 
@@ -10,10 +10,10 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from memwell.connectors import events
 from memwell.connectors.files.body import read_body
 from memwell.connectors.files.ingest import read_options
-from memwell.connectors.formats import Format, ReadOptions
+from memwell.connectors.formats import ReadOptions
 from memwell.connectors.github import webhook
 from memwell.connectors.runner import MAX_REJECTS_REPORTED, Runner
-from memwell.connectors.sensors import registry as sensors
+from memwell.connectors.sensors.live import read_live
 from memwell.connectors.source import Batch
 from memwell.flows.app.http.group_commit import GroupCommit
 from memwell.flows.app.http.replies import reply
@@ -47,7 +47,8 @@ def ingestion_router(runner: Runner) -> APIRouter:
     @router.post("/events")
     async def post_events(request: Request) -> Response:
         """Store one event, an array of them, or JSON Lines."""
-        batch = await _read(request, "POST /events", read_options(store), events.FORMATS)
+        reader = partial(read_body, formats=events.FORMATS)
+        batch = await _read(request, "POST /events", read_options(store), reader)
         return await commit(event_commits, batch)
 
     @router.post("/sensors/{name:path}")
@@ -56,7 +57,7 @@ def ingestion_router(runner: Runner) -> APIRouter:
         if not name.strip() or not name.isprintable() or len(name) > MAX_NAME_LENGTH:
             raise HTTPException(400, f"name the sensor in 1 to {MAX_NAME_LENGTH} characters")
         options = read_options(store, sensor=name)
-        batch = await _read(request, f"POST /sensors/{name}", options, sensors.FORMATS)
+        batch = await _read(request, f"POST /sensors/{name}", options, read_live)
         return await commit(sensor_commits, batch)
 
     @router.post(WEBHOOK_PATH)
@@ -74,13 +75,16 @@ def ingestion_router(runner: Runner) -> APIRouter:
 
 
 async def _read(
-    request: Request, name: str, options: ReadOptions, formats: Sequence[Format]
+    request: Request,
+    name: str,
+    options: ReadOptions,
+    reader: Callable[[bytes, str, ReadOptions], Batch],
 ) -> Batch:
     body = await _body(request, MAX_BODY_BYTES)
     if not body or body.isspace():
         raise HTTPException(400, "the body is empty; send at least one record")
     try:
-        return await _parse(body, lambda: read_body(body, name, options, formats))
+        return await _parse(body, lambda: reader(body, name, options))
     except MemwellError as error:
         return Batch(rejects=[Reject(name, "body", str(error), body)])
 

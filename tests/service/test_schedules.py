@@ -1,0 +1,139 @@
+"""One daemon with its Prefect server, through its whole life. The tests run in order."""
+
+import json
+import signal
+import time
+from datetime import UTC, datetime, timedelta
+
+import httpx
+import psutil
+import pytest
+
+from memwell import Memory
+from tests.daemon import START_SECONDS, Daemon, is_gone
+from tests.support import memwell, memwell_json, said, wait_for
+
+
+@pytest.fixture(scope="module")
+def daemon(tmp_path_factory):
+    home = tmp_path_factory.mktemp("store")
+    (home / "memwell.toml").write_text('[flows]\ncron = "* * * * *"\n')
+    with Memory(home) as memory:
+        memory.log_many([said("My name is Ada. The zeppelin hangar leaks.")])
+    with Daemon(home, flows=True) as running:
+        yield running
+
+
+@pytest.fixture(autouse=True)
+def same_store(home, daemon, monkeypatch):
+    monkeypatch.setenv("MEMWELL_HOME", str(daemon.home))
+
+
+def presence(daemon):
+    return json.loads((daemon.home / "state/daemon.json").read_text())
+
+
+def prefect(daemon, path, **body):
+    record = presence(daemon)
+    auth = tuple(record["prefect_auth"].split(":"))
+    url = record["prefect_url"] + path
+    response = httpx.post(url, json=body, auth=auth, trust_env=False, timeout=START_SECONDS)
+    return response.raise_for_status().json()
+
+
+def children(daemon):
+    return psutil.Process(daemon.process.pid).children(recursive=True)
+
+
+def eventually(condition):
+    return wait_for(lambda: time.sleep(1) or condition(), START_SECONDS)
+
+
+def test_a_query_waits_for_prefect_then_runs_in_the_daemon(daemon):
+    result = memwell("query", "zeppelin", "--since", "2026-03-01", "--json", timeout=START_SECONDS)
+    answer = json.loads(result.stdout)
+    assert "zeppelin" in answer["hits"][0]["text"]
+    assert "temporary" not in result.stderr
+    (run,) = prefect(
+        daemon, "/flow_runs/filter", flow_runs={"id": {"any_": [answer["flow_run_id"]]}}
+    )
+    assert run["state_type"] == "COMPLETED"
+    assert memwell("query", "zeppelin").stdout == memwell("recall", "zeppelin").stdout
+
+
+def test_the_server_is_on_loopback_behind_a_password(daemon):
+    url = presence(daemon)["prefect_url"]
+    assert url.startswith("http://127.0.0.1:")
+    assert httpx.post(f"{url}/flows/filter", trust_env=False, timeout=60).status_code == 401
+
+
+def test_the_catch_up_and_a_cron_run_complete_by_themselves(daemon):
+    def kinds_completed():
+        runs = prefect(daemon, "/flow_runs/filter")
+        done = [run for run in runs if run["deployment_id"] and run["state_type"] == "COMPLETED"]
+        return {run["auto_scheduled"] for run in done}
+
+    eventually(lambda: True in kinds_completed())
+    flows = memwell_json("status")["flows"]
+    assert any(run["scheduled"] and run["state"] == "Completed" for run in flows["recent"])
+    assert {run["flow"] for run in flows["next"]} == {"consolidate", "retention"}
+
+
+def test_missed_runs_collapse_to_one(daemon):
+    (retention,) = prefect(daemon, "/deployments/filter", flows={"name": {"like_": "retention"}})
+    daemon.process.send_signal(signal.SIGSTOP)  # As a suspend would.
+    ids = []
+    for days in (3, 2, 1):
+        due = (datetime.now(UTC) - timedelta(days)).isoformat()
+        state = {"type": "SCHEDULED", "state_details": {"scheduled_time": due}}
+        path = f"/deployments/{retention['id']}/create_flow_run"
+        ids.append(prefect(daemon, path, state=state)["id"])
+    daemon.process.send_signal(signal.SIGCONT)
+
+    def states():
+        runs = prefect(daemon, "/flow_runs/filter", flow_runs={"id": {"any_": ids}})
+        return sorted(run["state_type"] for run in runs)
+
+    eventually(lambda: states() == ["CANCELLED", "CANCELLED", "COMPLETED"])
+
+
+def test_a_failing_step_is_retried_and_only_the_user_reads_why(daemon):
+    settings = daemon.home / "memwell.toml"
+    original = settings.read_text()
+    settings.write_text(f'{original}[rules]\nfiles = ["zeppelin.toml"]\n')
+    try:
+        assert "zeppelin.toml" in memwell("consolidate", status=1).stderr
+    finally:
+        settings.write_text(original)
+    runs = memwell_json("status")["flows"]["recent"]
+    failed = next(run for run in runs if not run["scheduled"] and run["state"] == "Failed")
+    ours = {"flow_runs": {"id": {"any_": [failed["id"]]}}}
+    eventually(
+        lambda: [t["run_count"] for t in prefect(daemon, "/task_runs/filter", **ours)] == [3]
+    )
+
+
+def test_no_question_event_or_error_text_is_kept_with_prefect(daemon):
+    files = [path for path in (daemon.home / "state").rglob("*") if path.is_file()]
+    assert daemon.home / "state/prefect/prefect.db" in files
+    assert not [path for path in files if b"zeppelin" in path.read_bytes()]
+
+
+def test_ingestion_goes_on_while_a_dead_prefect_is_restarted(daemon):
+    (server,) = [child for child in children(daemon) if "scheduling" in child.cmdline()]
+    server.kill()
+    assert daemon.http.post("/events", json=said("the gondola is fine")).json()["stored"] == 1
+    wait_for(lambda: "Prefect server" in daemon.output())
+    result = memwell_json("query", "gondola", timeout=START_SECONDS)
+    assert "gondola" in result["hits"][0]["text"]
+    assert result["flow_run_id"]
+
+
+def test_no_child_outlives_a_kill_or_a_stop(daemon):
+    orphans = children(daemon)
+    daemon.kill()
+    wait_for(lambda: all(map(is_gone, orphans)))
+    daemon.start()
+    started = wait_for(lambda: children(daemon))
+    assert daemon.stop() == 0
+    assert all(map(is_gone, started))
