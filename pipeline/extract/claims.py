@@ -1,0 +1,80 @@
+"""Makes the claim for a rule's value: whose it is, where it holds and what it replaces."""
+
+import re
+
+from memwell.pipeline.event import MemoryEvent, label
+from memwell.pipeline.extract.endings import is_prohibition
+from memwell.pipeline.extract.english import key_words
+from memwell.pipeline.extract.ruleset import Rule, RuleSet
+from memwell.pipeline.extract.words import spelled, split_words
+from memwell.pipeline.fact import Claim
+
+_CHOSEN = re.compile(
+    r"(?:(?:always|only|use|using|a|an|the|reply|answer|respond|in) )*(?P<name>.+?) (?:v?\d\S* )?"
+    r"(?:(?:for|as|in|on|at) (?P<purpose>.+?))?(?:(?:over|to|instead|rather|not|than) .*)?"
+)
+_NO_PURPOSE = key_words("main primary default daily new project repo everything now")
+_ALTERNATIVES = re.compile(r" (?:over|to|than|rather than|instead of|not|>) ", re.IGNORECASE)
+
+
+def make_claim(
+    event: MemoryEvent,
+    rule: Rule,
+    rules: RuleSet,
+    *,
+    value: str,
+    quote: str,
+    old: str = "",
+    topic: str = "",
+) -> Claim:
+    choice, purpose = _choice(value, rules) if "{choice}" in (rule.slot or "") else ("", "")
+    return Claim(
+        kind=rule.kind,
+        subject=label(event, "userId") or "user",
+        predicate=rule.predicate.replace("{topic}", topic),
+        value=value,
+        quote=quote,
+        event_ids=[event.id],
+        timestamp=event.timestamp,
+        project=label(event, "project") if _is_local(rule, rules, quote, choice) else None,
+        confidence=rule.confidence,
+        slot=_slot(rule, value, topic, choice, purpose),
+        ends=[old] if old else _ends(rule.predicate, value),
+    )
+
+
+def _ends(predicate: str, value: str) -> list[str]:
+    if predicate == "prefers":
+        return _ALTERNATIVES.split(value)[1:2]
+    return [value] if predicate in ("dislikes", "instructs", "dropped", "decided against") else []
+
+
+def _is_local(rule: Rule, rules: RuleSet, quote: str, choice: str) -> bool:
+    words = spelled(split_words(quote))
+    if rule.kind != "name" and rules.listed("this_project").anywhere.search(words):
+        return True
+    if rules.listed("every_project").anywhere.search(words):
+        return False
+    return rule.scope == "project" and not rules.is_listed("personal_choice", choice)
+
+
+def _choice(value: str, rules: RuleSet) -> tuple[str, str]:
+    """Which of the known choices a value makes, and for what: "database", "test"."""
+    parts = _CHOSEN.fullmatch(spelled(split_words(value)))
+    if not parts or is_prohibition(value):
+        return "", ""
+    choice = rules.choices.get(parts["name"], "")
+    purpose = key_words(parts["purpose"] or "") - key_words(choice) - _NO_PURPOSE
+    return choice, " ".join(sorted(purpose))
+
+
+def _slot(rule: Rule, value: str, topic: str, choice: str, purpose: str) -> str | None:
+    if not rule.slot or not value:
+        return None
+    if "{choice}" in rule.slot and not choice and not (purpose and rule.kind == "decision"):
+        return None
+    return (
+        rule.slot.replace("{choice}", f"{choice} for {purpose}".strip() if purpose else choice)
+        .replace("{topic}", topic)
+        .replace("{value}", " ".join(sorted(key_words(value))) or value.lower())
+    )

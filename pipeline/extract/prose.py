@@ -1,0 +1,170 @@
+"""Finds a person's own sentences among the code, quotations and pasted text of a message."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+QUOTED = "\x01"  # Stands for each character of a quotation or of inline code.
+MAX_SENTENCE_CHARS = 700
+
+_BULLET = re.compile(r"\s{0,8}(?:[-*•]|\d{1,2}[.)])\s+")
+_FENCE = re.compile(r"```|~~~|\"\"\"|'''")
+_OPEN_TAG = re.compile(r"\s*<([A-Za-z][\w-]{0,40})(?:\s[^<>]{0,200})?>")
+# What follows one of these lines belongs to a document, a mail, a diff or a trace.
+_DOCUMENT = re.compile(
+    r"#{1,6} |(?:From|Subject|Author): |Dear \w|diff --git|@@ |On .{5,80} wrote:"
+    r"|-{2,} ?(?:Forwarded|Original)|Traceback \(|commit [0-9a-f]{7}"
+)
+_MACHINE_LINE = re.compile(
+    r"""(?:\ {4}|\t)|\s*(?:[>$%#|{}<⎿●❯]|//|/\*|\*/|--\ |\+|\[[^\]]{1,40}\]|\d{4}[-/]\d\d[-/]\d\d
+    |\d\d?:\d\d\b|[A-Z][a-z]{2}\ +\d\d?\ \d\d:|(?:ERROR|WARN|WARNING|INFO|DEBUG|FATAL|FAIL|FAILED)\b
+    |npm\ (?:ERR|WARN)|at\ \S{1,200}\ \(|File\ "|[\w.\[\]]{1,60}\ ?[:+]?=\ ?\S|[\w.]{1,60}\(\S
+    |(?:def|class|const|var|let|fn|func)\ \w{1,60}\ ?[(=:]|\S{1,200}:\d+[:\ ]
+    |Switched\ to\ (?:a\ new\ )?branch)""",
+    re.VERBOSE,
+)
+# "Dana: …" and "error: …" are someone else's words, unlike "todo: …".
+_SPEAKER = re.compile(r"\s*(?:[\w.@-]{1,30}|[A-Z]\w{1,20} [A-Z]\w{1,20})(?: \([^()]{1,30}\))?: ")
+_OWN_LABEL = re.compile(
+    r"\b(?:to-?dos?|tasks?|notes?|reminders?|remember|decisions?|decided|agreed|rules?|btw|fyi|ps"
+    r"|p\.s|nb|also|update|edit|correction|important|context|background|preferences?|conventions?"
+    r"|style|policy|name|location|timezone|pronouns|allerg\w+|likes|dislikes|done|fwiw|actually"
+    r"|ok|okay|again|intro|bio|please|verdict|news|fact|confession|honestly|up|item|call|peeve"
+    r"|instruction|reference|nit|tldr|dr|question|request|thing|settled|final|official|self)\b",
+    re.IGNORECASE,
+)
+# Words before a colon that announce someone else's text.
+_ANNOUNCES = re.compile(
+    r"\b(?:said|says?|saying|wrote|writes|reads?|sent|posted|replied|asked|told|quote|e-?mail|mail"
+    r"|message|letter|transcript|chat|thread|tweet|post|review|comment|ticket|readme|docs?|article"
+    r"|text|sentences?|paragraph|lyrics?|poem|story|draft|template|prompt|examples?|samples?|data"
+    r"|fixture|string|copy|pasted?|translate|proofread|rewrite|rephrase|summari[sz]e|classify"
+    r"|grammar|persona|contents?|from \w+|(?P<output>logs?|output|errors?|trace|stderr|stdout"
+    r"|prints?|printed|shows?|returns?|returned|got|get|getting|code|snippet))\b",
+    re.IGNORECASE,
+)
+_ABOUT_ONESELF = re.compile(r"\b(?:about me|rules?|preferences?|to-?dos?|like i said)\b", re.I)
+_MAKE_BELIEVE = re.compile(
+    r"(?:^|[.!?,] )(?:(?:ok|okay|now|so|please|just|let'?s|can you) ){0,3}"
+    r"(?:pretend|imagine|suppose|role-?play|hypothetical|let'?s say|act as|you are (?:a|an|now) )",
+    re.IGNORECASE,
+)
+_QUOTATION = re.compile(
+    r"""`[^`\n]*+`|(?<!\w)"(?=\S)[^"]*+"?|“[^“”]*+”?|„[^„“]*+“|«[^«»]*+»"""
+    r"""|(?<!\w)['‘](?=\w)(?:[^'‘’\n]|(?<=\w)['’](?=\w))*+['’]"""
+)
+_SENTENCE_END = re.compile(
+    r"(?<![.!?…])(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\b[DM]r)(?<!\bM[s])(?<!\bMrs)(?<!\bSt)"
+    r"[.!?…]++[)*]*+(?:\s+|$)|$"
+)
+_JOKE = re.compile(
+    r"\b(?:just kidding|kidding|joking|jk|j/k|said no ?one|yeah,? right|sarcasm|oh (?:great|joy)"
+    r"|scratch that)\b|\s/s\b|[.,…] ?not[.!]*$|🙄",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Sentence:
+    start: int  # In the message.
+    text: str  # Verbatim.
+    masked: str  # As long as `text`, with quotations hidden and apostrophes straightened.
+    heading: "Sentence | None" = None  # The line that introduces the list that this is in.
+
+
+def own_text(text: str) -> str:
+    """The message at its own length, with pasted lines blank and quotations hidden."""
+    lines = text.split("\n")
+    kept = "\n".join(
+        own.ljust(len(line)) for line, own in zip(lines, _own_lines(lines), strict=True)
+    )
+    return _QUOTATION.sub(_hide, kept).replace("’", "'")
+
+
+def sentences(text: str) -> Iterator[Sentence]:
+    """The writer's own sentences, without jokes and any too long to be typed as one."""
+    offset, heading = 0, None
+    for line in own_text(text).split("\n"):
+        bullet = _BULLET.match(line)
+        start, last = bullet.end() if bullet else len(line) - len(line.lstrip()), None
+        for boundary in _SENTENCE_END.finditer(line, start):
+            masked = line[start : boundary.end()].rstrip()
+            if 0 < len(masked) <= MAX_SENTENCE_CHARS and not _is_joke(line, start, boundary.end()):
+                verbatim = text[offset + start : offset + start + len(masked)]
+                under = heading if bullet and not last else None
+                yield (last := Sentence(offset + start, verbatim, masked, under))
+            start = boundary.end()
+        if last and not bullet:
+            heading = last if len(last.text) < 80 else None
+        offset += len(line) + 1
+
+
+def _is_joke(line: str, start: int, end: int) -> bool:
+    """The giveaway is in the sentence, or opens the next."""
+    joke = _JOKE.search(line, start, end + 24)
+    return bool(joke and joke.start() < end + 5)
+
+
+def _hide(quotation: re.Match[str]) -> str:
+    # A single quoted word is a name for something, not speech.
+    return QUOTED * len(quotation[0]) if " " in quotation[0].strip() else quotation[0]
+
+
+def _own_lines(lines: list[str]) -> Iterator[str]:
+    """For each line, as much of its beginning as the writer typed as their own words."""
+    closer = None  # What ends the current block: a fence, a closing tag, or "" for a blank line.
+    announced = None  # The announcement of a paste that has not begun yet.
+    for number, line in enumerate(lines):
+        if closer is not None:
+            closer = None if (closer in line if closer else not line.strip()) else closer
+            yield ""
+        elif not line.strip():
+            yield ""
+        elif block := _opens_block(line):
+            own, closer, announced = *block, None
+            yield own
+        elif announced and announced["output"]:
+            closer, announced = "", None
+            yield ""
+        elif _DOCUMENT.match(line) or (announced and not line.lstrip().startswith((">", '"', "“"))):
+            yield from [""] * (len(lines) - number)
+            return
+        elif _is_pasted(line):
+            announced = None
+            yield ""
+        elif fiction := _MAKE_BELIEVE.search(line):
+            yield line[: fiction.start() + 1] if fiction.start() else ""
+            yield from [""] * (len(lines) - number - 1)
+            return
+        else:
+            own, announced = _before_paste(line)
+            yield own
+
+
+def _opens_block(line: str) -> tuple[str, str | None] | None:
+    """The text before a fence or a tag, and what will close it if this line does not."""
+    if fence := _FENCE.search(line):
+        return line[: fence.start()], fence[0] if line.count(fence[0]) % 2 else None
+    if tag := _OPEN_TAG.match(line):
+        return "", None if f"</{tag[1]}>" in line else f"</{tag[1]}>"
+    return None
+
+
+def _is_pasted(line: str) -> bool:
+    bullet = _BULLET.match(line)
+    line = line[bullet.end() :] if bullet else line
+    if _MACHINE_LINE.match(line) or line.rstrip().endswith(("{", "}", ");")):
+        return True
+    speaker = _SPEAKER.match(line)
+    return bool(speaker and not _OWN_LABEL.search(speaker[0]))
+
+
+def _before_paste(line: str) -> tuple[str, re.Match[str] | None]:
+    """The line up to a colon that announces a paste, and the announcement if the line ends there."""
+    start = 0
+    for colon in re.finditer(r":(?:\s+|$)", line):
+        lead = line[max(start, colon.start() - 80) : colon.start()].rpartition(". ")[2]
+        if (announcement := _ANNOUNCES.search(lead)) and not _ABOUT_ONESELF.search(lead):
+            return line[: colon.start()], announcement if colon.end() == len(line) else None
+        start = colon.end()
+    return line, None

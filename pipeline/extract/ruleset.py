@@ -1,0 +1,177 @@
+"""Reads and checks rule files: memwell's own in config/, and the user's."""
+
+import re
+import tomllib
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from memwell.pipeline.errors import MemwellError
+from memwell.pipeline.extract.english import DATA
+from memwell.pipeline.extract.pattern import Compiler, Pattern
+from memwell.pipeline.extract.words import spelled, split_words
+from memwell.pipeline.identity import derive_id
+
+BUILT_IN = (DATA / "rules.toml", DATA / "rules-words.toml")
+SHAPES = (
+    "text", "thing", "things", "tastes", "tool", "tools", "action", "name", "nickname", "place",
+    "employer",
+)  # fmt: skip
+_TABLES = ("lists", "choices", "cues")
+_RULE_KEYS = {
+    "kind": str, "predicate": str, "patterns": list, "value": str, "slot": str, "scope": str,
+    "unless": str, "requires": str, "confidence": float,
+}  # fmt: skip
+
+
+@dataclass(frozen=True, eq=False)
+class Rule:
+    kind: str
+    predicate: str
+    patterns: Sequence[Pattern]
+    value: str = "thing"  # The shape that the captured words must have.
+    slot: str | None = None
+    scope: str = "person"
+    unless: Pattern | None = None
+    requires: Pattern | None = None
+    confidence: float = 0.8
+
+
+class RuleSet:
+    """Rules in the order they are tried, with the word lists that they and the grammar use."""
+
+    def __init__(self, files: Sequence[tuple[Path, bytes]]) -> None:
+        self.fingerprint = derive_id(*(content for _, content in files))
+        documents = {path: _parse(path, content) for path, content in files}
+        tables = {name: _merged(documents, name) for name in _TABLES}
+        self.choices = {
+            spelled(split_words(option)).strip(): choice.replace("_", " ")
+            for choice, options in tables["choices"].items()
+            for option in options.split("|")
+        }
+        lists = tables["lists"] | tables["choices"]
+        lists["choice"] = " | ".join(f"<{choice}>" for choice in tables["choices"])
+        self._compiler = Compiler(lists)
+        self.rules = [rule for item in documents.items() for rule in self._checked(*item)]
+        self.cues = {name: self._compiler.compile(text) for name, text in tables["cues"].items()}
+        self._patterns = [(rule, pattern) for rule in self.rules for pattern in rule.patterns]
+        self._by_word = defaultdict(list)
+        for number, (_, pattern) in enumerate(self._patterns):
+            for word in pattern.rarest:
+                self._by_word[word].append(number)
+
+    def candidates(self, words: set[str]) -> list[tuple[Rule, Pattern]]:
+        """The patterns that could match a text with this vocabulary, in order."""
+        numbers = {n for word in words & self._by_word.keys() for n in self._by_word[word]}
+        found = (self._patterns[number] for number in sorted(numbers))
+        return [pair for pair in found if not any(map(words.isdisjoint, pair[1].needs))]
+
+    def listed(self, name: str) -> Pattern:
+        return self._compiler.named(name)
+
+    def is_listed(self, name: str, phrase: str) -> bool:
+        return bool(self.listed(name).regex.fullmatch(f"{phrase} "))
+
+    def _checked(self, path: Path, document: dict[str, Any]) -> Iterator[Rule]:
+        for table in _TABLES:
+            for name, text in document.get(table, {}).items():
+                with _blaming(f"{path}: {table}.{name}"):
+                    if "(?P<" in self._compiler.compile(text).source:
+                        raise ValueError("only a rule's patterns can capture; remove the braces")
+        for number, table in enumerate(document.get("rule", ()), 1):
+            with _blaming(f"{path}: rule {number}"):
+                _check_rule(table)
+                compiled = {
+                    key: self._compiler.compile(table[key])
+                    for key in ("unless", "requires")
+                    if key in table
+                }
+                patterns = [self._pattern(text) for text in table["patterns"]]
+                yield Rule(**table | compiled | {"patterns": patterns})
+
+    def _pattern(self, text: str) -> Pattern:
+        with _blaming(f"pattern {text!r}", ValueError):
+            pattern = self._compiler.compile(text)
+            captures = re.findall(r"\{(\w+)", text)
+            if not {"value", "old"} & set(captures):
+                raise ValueError("it captures nothing; mark the fact with {value}")
+            if len(captures) != len(set(captures)):
+                raise ValueError("it has the same capture twice; write two patterns")
+            if not pattern.needs:
+                raise ValueError("it would match anything; give it a word that must be there")
+            return pattern
+
+
+def read_rules(own_files: Sequence[Path] = ()) -> RuleSet:
+    """The user's rules, then memwell's. Unchanged files are not compiled again."""
+    try:
+        return _compiled(tuple((path, path.read_bytes()) for path in (*own_files, *BUILT_IN)))
+    except OSError as error:
+        raise MemwellError(
+            f"cannot read the rule file {error.filename}: {error.strerror}; "
+            "correct rules.files in memwell.toml"
+        ) from None
+
+
+@lru_cache(maxsize=4)
+def _compiled(files: tuple[tuple[Path, bytes], ...]) -> RuleSet:
+    return RuleSet(files)
+
+
+@contextmanager
+def _blaming(place: str, kind: type[Exception] = MemwellError) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise kind(f"{place}: {error}") from None
+    except RecursionError:
+        raise kind(f"{place}: brackets are nested too deeply; flatten them") from None
+
+
+def _parse(path: Path, content: bytes) -> dict[str, Any]:
+    with _blaming(str(path)):
+        try:
+            document = tomllib.loads(content.decode("utf-8-sig"))
+        except ValueError as error:
+            raise ValueError(f"invalid TOML: {error}; correct it and save as UTF-8") from None
+        for key, table in document.items():
+            if key == "rule":
+                if not isinstance(table, list) or not all(isinstance(t, dict) for t in table):
+                    raise ValueError("start each rule with [[rule]]")
+            elif key not in _TABLES:
+                raise ValueError(f"unknown key {key!r}; the keys are rule, {', '.join(_TABLES)}")
+            elif not isinstance(table, dict) or not all(isinstance(t, str) for t in table.values()):
+                raise ValueError(f'write [{key}], with entries like name = "this | that"')
+        return document
+
+
+def _merged(documents: dict[Path, dict[str, Any]], table: str) -> dict[str, str]:
+    """An entry that several files have is the union of them."""
+    merged = defaultdict(list)
+    for document in documents.values():
+        for name, text in document.get(table, {}).items():
+            merged[name].append(text)
+    return {name: " | ".join(texts) for name, texts in merged.items()}
+
+
+def _check_rule(table: dict[str, Any]) -> None:
+    for key in table.keys() - _RULE_KEYS.keys():
+        raise ValueError(f"unknown key {key!r}; the keys are {', '.join(_RULE_KEYS)}")
+    for key in ("kind", "predicate", "patterns"):
+        if not table.get(key):
+            raise ValueError(f"it needs the key {key!r}; add it")
+    for key, value in table.items():
+        if _RULE_KEYS[key] is str and not isinstance(value, str):
+            raise ValueError(f"{key} must be text in quotes")
+    patterns, confidence = table["patterns"], table.get("confidence", 1)
+    if not isinstance(patterns, list) or not all(isinstance(text, str) for text in patterns):
+        raise ValueError('patterns must be a list, like ["i drive {value}"]')
+    if not isinstance(confidence, int | float) or not 0 < confidence <= 1:
+        raise ValueError("confidence must be a number above 0 and at most 1")
+    for key, allowed in (("value", SHAPES), ("scope", ("person", "project"))):
+        if table.get(key, allowed[0]) not in allowed:
+            raise ValueError(f"{key} must be one of {', '.join(allowed)}")

@@ -1,0 +1,89 @@
+"""Topics: the phrases that set some messages apart from everyday English."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache, lru_cache
+from math import log2
+
+from memwell.pipeline.extract.english import (
+    DATA,
+    FUNCTION_WORDS,
+    is_everyday,
+    is_ordinary,
+    stem,
+    word_set,
+)
+from memwell.pipeline.extract.prose import own_text
+
+MAX_PHRASES = 200
+MAX_PHRASE_WORDS = 3
+_CHARS_READ = 2000  # Of each message; people say what it is about early on.
+_TOKEN = re.compile(r"\w(?:[\w+#]|['./:@-]{1,3}(?=\w))*+|[^\w ]")
+_TERM = re.compile(r"[^\W\d_][^\W_]{0,23}(?:[-._][^\W_]{1,20}){0,2}[+#]{0,2}")
+
+
+def phrase_counts(texts: Iterable[str]) -> Counter[str]:
+    """In how many texts each phrase occurs, for the 200 most telling. Counts can be added up."""
+    counts: Counter[str] = Counter()
+    for text in texts:
+        counts.update(set(_phrases(own_text(text[:_CHARS_READ]).lower())))
+    return Counter({phrase: counts[phrase] for phrase in _ranked(counts)[:MAX_PHRASES]})
+
+
+def top_topics(counts: Mapping[str, int], limit: int) -> list[str]:
+    """The best phrases, none of which mostly repeats a better one."""
+    topics: list[str] = []
+    covered: set[str] = set()
+    for phrase in _ranked(counts):
+        if len(topics) >= limit:
+            break
+        stems = {stem(word) for word in phrase.split()}
+        if 2 * len(stems & covered) < len(stems):
+            topics.append(phrase)
+            covered |= stems
+    return topics
+
+
+def _ranked(counts: Mapping[str, int]) -> list[str]:
+    def score(phrase: str) -> float:
+        weights = [_weight(word) for word in phrase.split()]
+        return sum(weights) / len(weights) ** 0.5 * log2(1 + counts[phrase]) ** 1.5
+
+    return sorted(counts, key=lambda phrase: (-score(phrase), phrase))
+
+
+def _phrases(text: str) -> Iterator[str]:
+    """Runs of content words, and their parts."""
+    run: list[str] = []
+    for word in _TOKEN.findall(text):
+        weight = _weight(word)
+        if not weight:
+            run = []
+            continue
+        run = [*run[1 - MAX_PHRASE_WORDS :], word]
+        if weight > 1:
+            yield word
+        if not word.endswith("ed"):
+            for start in range(len(run) - 1):
+                yield " ".join(run[start:])
+
+
+@lru_cache(maxsize=50_000)
+def _weight(word: str) -> float:
+    """How much a word tells: 0 for one that cannot be in a topic, up to 3 for a term of art."""
+    if len(word) < 2 or word in FUNCTION_WORDS or stem(word) in _stop_stems():
+        return 0
+    if not _TERM.fullmatch(word) or sum(map(str.isdigit, word)) > 3:
+        return 0
+    if word.endswith("ly") and is_ordinary(word[:-2]):
+        return 0
+    if is_everyday(word):
+        return 1
+    return 2 if is_ordinary(word) or word.endswith(("ed", "ing")) else 3
+
+
+@cache
+def _stop_stems() -> frozenset[str]:
+    words = (DATA / "topic-stop-words.txt").read_text(encoding="utf-8").partition("\n")[2]
+    return frozenset(map(stem, word_set(words)))

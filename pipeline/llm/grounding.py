@@ -1,0 +1,81 @@
+"""Keeps a model's fact only if the person's own words bear it out."""
+
+import re
+from collections.abc import Sequence
+
+from memwell.pipeline.extract.english import NEGATIONS, key_words
+from memwell.pipeline.extract.prose import QUOTED, Sentence
+from memwell.pipeline.extract.ruleset import Rule, RuleSet
+from memwell.pipeline.extract.values import Shapes
+from memwell.pipeline.extract.words import spelled, split_words
+from memwell.pipeline.llm.answers import Proposal
+
+MAX_VALUE_WORDS = 16
+_NEGATIVE_PREDICATES = ("dislikes", "decided against", "dropped", "does not eat")
+_CLAUSE_BREAK = re.compile(
+    r"[,;:()—–]| - |\b(?:but|because|though|although|so|and(?= (?:i|we)\b))\b", re.I
+)
+
+
+def objection(
+    fact: Proposal, rule: Rule, sentences: Sequence[Sentence], rules: RuleSet
+) -> str | None:
+    """Why the fact cannot be kept, given the sentences of the message that the model cited."""
+    sentence = next((each for each in sentences if fact.quote and fact.quote in each.text), None)
+    if not sentence:
+        return "quote not in the message"
+    start = sentence.text.index(fact.quote)
+    said = sentence.masked[start : start + len(fact.quote)]
+    value = key_words(fact.value)
+    if not value or not value <= key_words(fact.quote) & key_words(sentence.text):
+        return "value not in the quote"
+    if not said.strip(QUOTED) or not value & key_words(said):
+        return "someone else's words"
+    words = split_words(fact.value)
+    if len(words) > MAX_VALUE_WORDS or not _fits(fact, rule, rules):
+        return "value of the wrong shape"
+    clause = _clause(sentence.masked, start, value)
+    if rules.listed("not_so").anywhere.search(clause) or _is_negated(fact, clause, rules):
+        return "negated or not yet so"
+    if not _is_about_speaker(rule, clause, rules):
+        return "not about the speaker"
+    cue = rules.cues.get(fact.predicate)
+    return "predicate not in the quote" if cue and not cue.anywhere.search(clause) else None
+
+
+def _fits(fact: Proposal, rule: Rule, rules: RuleSet) -> bool:
+    """A name must look like one, and no value may be a whole sentence or a bare "it"."""
+    words = split_words(fact.value)
+    if rule.kind == "name":
+        return Shapes(fact.value, rules).read("nickname", words) == [words]
+    vague = all(rules.is_listed("vague", word.text) for word in words[-1:]) and len(words) < 3
+    return not vague and words[0].text not in ("i", "we", "you", "it", "that", "this")
+
+
+def _clause(sentence: str, start: int, value: frozenset[str]) -> str:
+    """The words of the clauses that hold the value, so that a quote cannot crop a "not" away."""
+    cuts = [0, *(found.end() for found in _CLAUSE_BREAK.finditer(sentence)), len(sentence)]
+    parts = [sentence[a:b] for a, b in zip(cuts, cuts[1:], strict=False) if b > start]
+    holding = [n for n, part in enumerate(parts) if value & key_words(part)] or [0]
+    first = holding[0]
+    # A bare item of a list takes its meaning from what leads up to it.
+    lead = sentence[: sentence.index(parts[first])] if key_words(parts[first]) <= value else ""
+    return spelled(split_words(lead + "".join(parts[first : holding[-1] + 1])))
+
+
+def _is_negated(fact: Proposal, clause: str, rules: RuleSet) -> bool:
+    negation = not NEGATIONS.isdisjoint(clause.split())
+    aversion = bool(rules.listed("aversion").anywhere.search(clause))
+    if fact.predicate == "dislikes" and negation and aversion:
+        return True  # "I don't hate it"
+    if fact.predicate in _NEGATIVE_PREDICATES:
+        return negation and fact.predicate == "dropped"
+    if fact.predicate in ("likes", "prefers") and aversion:
+        return True
+    return negation == NEGATIONS.isdisjoint(spelled(split_words(fact.value)).split())
+
+
+def _is_about_speaker(rule: Rule, clause: str, rules: RuleSet) -> bool:
+    if rule.kind in ("decision", "task") or rule.predicate in ("instructs", "has"):
+        return not clause.startswith(("he ", "she ", "they "))
+    return not rules.listed("someone_else").regex.match(clause)
