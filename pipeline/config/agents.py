@@ -6,4 +6,5 @@ from typing import Literal
 
 @dataclass(frozen=True)
 class Hooks:
+    # When an agent's turn ends: do nothing, remind it to record a round, or record one for it.
     rounds: Literal["off", "remind", "record"] = "off"

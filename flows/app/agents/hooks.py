@@ -1,0 +1,93 @@
+"""Answers Claude Code's hooks."""
+
+import mmap
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from memwell.connectors.conversations.injected import user_parts
+from memwell.connectors.conversations.transcript import project_of
+from memwell.flows.app.agents.freshness import freshen_facts, index_is_near, limit_backlog
+from memwell.pipeline.briefing import briefing, briefing_text, related_hits
+from memwell.pipeline.event import USER_MESSAGE
+from memwell.pipeline.remembered import Citer, remembered
+from memwell.pipeline.store import Store
+
+Request = Mapping[str, str]
+
+# Tokens of 3.5 bytes, which keeps the text well under Claude Code's cap of 10,000 characters.
+_SESSION_BUDGET = 2000
+_CONFIDENT = 0.6
+_PROMPT_HITS = 4
+_PROMPT_CHARACTERS = 1000
+
+
+def answer_hook(home: str | None, request: Request) -> str:
+    """What to print. For most events, and for those it does not know, that is nothing."""
+    if not (handler := _HANDLERS.get(request.get("hook_event_name", ""))):
+        return ""
+    with Store(home) as store:
+        return handler(store, request)
+
+
+def _session_start(store: Store, request: Request) -> str:
+    freshen_facts(store)
+    project = project_of(request.get("cwd", ""))
+    return briefing_text(briefing(store, project, budget=_SESSION_BUDGET))
+
+
+def _prompt_submitted(store: Store, request: Request) -> str:
+    typed = [part for part in user_parts(request.get("prompt", "")) if part.type == USER_MESSAGE]
+    prompt = typed[0].data["message"] if typed else ""
+    # A word or two is a "yes" or a "go on", which matches every other one perfectly.
+    if len(prompt) < 3 or not index_is_near(store):
+        return ""
+    project = project_of(request.get("cwd", ""))
+    known = request.get("session_id") if _is_all_in_context(request) else None
+    hits = related_hits(store, prompt[:_PROMPT_CHARACTERS], project, _CONFIDENT, known)
+    lines = [Citer(store.zone).hit(hit) for hit in hits if hit.text != prompt]
+    return remembered("\n".join(lines[:_PROMPT_HITS])) if lines else ""
+
+
+def _is_all_in_context(request: Request) -> bool:
+    """Until it is compacted, the agent needs no reminder of its own session."""
+    try:
+        with (
+            open(request.get("transcript_path", ""), "rb") as file,
+            mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content,
+        ):
+            return content.find(b'"compact_boundary"') < 0
+    except (OSError, ValueError):  # It is missing or empty.
+        return False
+
+
+def _store_transcript(store: Store, request: Request) -> str:
+    from memwell.connectors.files.ingest import ingest_paths, read_options
+    from memwell.connectors.runner import Runner
+
+    transcript = Path(request.get("transcript_path", "")).expanduser()
+    if transcript.is_file():
+        subagents = sorted((transcript.with_suffix("") / "subagents").rglob("*.jsonl"))
+        with Runner(store) as runner:
+            options = read_options(store, format="claude-code")
+            ingest_paths(runner, [transcript, *subagents], options)
+        limit_backlog(store)
+    return ""
+
+
+def _stop(store: Store, request: Request) -> str:
+    _store_transcript(store, request)
+    # While a Stop hook is what keeps the agent going, another round or reminder would repeat.
+    if store.config.hooks.rounds == "off" or request.get("stop_hook_active"):
+        return ""
+    from memwell.flows.app.agents.turn_rounds import close_turn
+
+    return close_turn(store, request)
+
+
+_HANDLERS: dict[str, Callable[[Store, Request], str]] = {
+    "SessionStart": _session_start,
+    "UserPromptSubmit": _prompt_submitted,
+    "Stop": _stop,
+    "PreCompact": _store_transcript,
+    "SessionEnd": _store_transcript,
+}

@@ -1,0 +1,137 @@
+"""What an agent should know now, within a budget of tokens."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from itertools import islice, zip_longest
+
+from memwell.pipeline import jsonio
+from memwell.pipeline.event import (
+    CONTEXT,
+    TOOL_CALL,
+    TOOL_RESULT,
+    USER_MESSAGE,
+    MemoryEvent,
+    event_order,
+    label,
+)
+from memwell.pipeline.event_text import event_text
+from memwell.pipeline.ltm.read import find_facts
+from memwell.pipeline.plaintext import estimate_tokens
+from memwell.pipeline.recall.engine import Recaller
+from memwell.pipeline.recall.hit import Hit, Question
+from memwell.pipeline.remembered import Citer, remembered
+from memwell.pipeline.stm.codec import decode
+from memwell.pipeline.store import Store
+
+DEFAULT_BUDGET = 1500
+
+Sections = dict[str, list[str]]
+
+# Only kinds that come from people's own words: what GitHub says never enters these sections.
+_FACT_SECTIONS = {
+    "name": "Who the user is",
+    "profile": "Who the user is",
+    "preference": "Standing instructions and preferences",
+    "decision": "Current decisions",
+    "task": "Open tasks",
+}
+_OTHER_SPEAKERS = "From named speakers and agents' notes"
+# Anyone can put text into a tool's output. An agent gets that only by asking for it.
+_NEVER_OFFERED = (TOOL_CALL, TOOL_RESULT, CONTEXT)
+_RELATED = 6
+_FACTS_A_KIND = 100
+_RECENT_CONVERSATIONS = 5
+_RECENT_MESSAGES = 300
+_RECENT_DAYS = 60
+_RECENT_LOG_BYTES = 16 << 20
+_SHORTEST_REQUEST = 20  # Characters. Anything shorter is a "yes" or a "go on".
+
+
+def related_hits(
+    store: Store,
+    text: str,
+    project: str | None,
+    confidence: float,
+    exclude_conversation: str | None = None,
+) -> list[Hit]:
+    """What bears on a task, in this project or in none, and is fit to hand over unasked."""
+    if not text.strip():
+        return []
+    question = Question(text, k=30, exclude_conversation=exclude_conversation, semantic=False)
+    with closing(Recaller(store)) as recaller:
+        hits = recaller.recall(question).hits
+    fitting = (
+        hit
+        for hit in hits
+        if hit.confidence >= confidence
+        and not hit.superseded
+        and hit.type not in _NEVER_OFFERED
+        and (not project or hit.project in (None, project))
+    )
+    return list(islice(fitting, _RELATED))
+
+
+def briefing(
+    store: Store, project: str | None, hits: Sequence[Hit] = (), budget: int = DEFAULT_BUDGET
+) -> Sections:
+    """Lines by heading, as the last consolidation left things. `hits` bear on the task in hand."""
+    cite = Citer(store.zone)
+    sections: Sections = {title: [] for title in (*_FACT_SECTIONS.values(), _OTHER_SPEAKERS)}
+    listed = set()
+    for kind, title in _FACT_SECTIONS.items():
+        for fact in find_facts(store, kind=kind, project=project, limit=_FACTS_A_KIND):
+            sections[title if fact.subject == "user" else _OTHER_SPEAKERS].append(cite.fact(fact))
+            listed.add(fact.id)
+    sections["Recent work"] = [cite.event(event, 200) for event in _recent_work(store, project)]
+    sections["Related memories"] = [cite.hit(hit) for hit in hits if hit.id not in listed]
+    return _fitted(sections, budget)
+
+
+def briefing_text(sections: Sections) -> str:
+    """The sections as one marked block, or nothing if there are none."""
+    blocks = ["\n".join((f"\n## {title}", *lines)) for title, lines in sections.items()]
+    return remembered("\n".join(blocks)) if blocks else ""
+
+
+def _fitted(sections: Sections, budget: int) -> Sections:
+    """Sections take turns to add a line, so that a long one cannot crowd out the rest."""
+    kept: Sections = {title: [] for title in sections}
+    left = budget - estimate_tokens(remembered("") + "\n")
+    for row in zip_longest(*sections.values()):
+        for title, line in zip(sections, row, strict=True):
+            heading = "" if kept[title] else f"\n## {title}\n"
+            if line and (cost := estimate_tokens(f"{heading}{line}\n")) <= left:
+                kept[title].append(line)
+                left -= cost
+    return {title: lines for title, lines in kept.items() if lines}
+
+
+def _recent_work(store: Store, project: str | None) -> list[MemoryEvent]:
+    """The last and first request of each of the latest conversations, newest first."""
+    conversations: dict[str | None, list[MemoryEvent]] = {}
+    for event in islice(_recent_messages(store, project), _RECENT_MESSAGES):
+        if len(event_text(event)) >= _SHORTEST_REQUEST:
+            conversations.setdefault(label(event, "conversationId"), []).append(event)
+    latest = sorted(
+        (sorted(events, key=event_order, reverse=True) for events in conversations.values()),
+        key=lambda events: event_order(events[0]),
+        reverse=True,
+    )
+    return [e for events in latest[:_RECENT_CONVERSATIONS] for e in events[:1] + events[1:][-1:]]
+
+
+def _recent_messages(store: Store, project: str | None) -> Iterator[MemoryEvent]:
+    """From the log's end, backwards and only so far, so that a large store costs no more."""
+    left = _RECENT_LOG_BYTES
+    of_type, of_project = USER_MESSAGE.encode(), jsonio.dumps(project) if project else b""
+    partitions = [p for p in store.log.partitions().values() if p.family == "conversation"]
+    for partition in reversed(partitions[-_RECENT_DAYS:]):
+        # Starting inside a line is harmless: what is left of it does not decode.
+        lines = store.log.lines(partition, max(partition.size - left, 0))
+        likely = [line for _, line in lines if of_type in line and of_project in line]
+        for event in filter(None, map(decode, reversed(likely))):
+            if event.type == USER_MESSAGE and project in (None, label(event, "project")):
+                yield event
+        left -= partition.size
+        if left <= 0:
+            return
