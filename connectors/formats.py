@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, BinaryIO, Protocol
 
 from memwell.connectors.source import Batch
+from memwell.pipeline.stm.log import Log
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,6 +21,7 @@ class ReadOptions:
     date_order: str | None = None  # "dmy", "mdy" or "ymd".
     decimal: str | None = None  # "." or ",".
     missing: Sequence[str] = ()
+    log: Log | None = None  # What is stored, to tell a copied sensor file from another sensor's.
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,8 +1,35 @@
 """One memory of what was said, shipped and measured. Only these names are public API."""
 
-from memwell.pipeline.errors import MemwellError
-from memwell.pipeline.event import MemoryEvent
-from memwell.pipeline.fact import Fact
-from memwell.pipeline.memory import Memory
+from importlib import import_module
+from typing import TYPE_CHECKING
 
-__all__ = ["Fact", "Memory", "MemoryEvent", "MemwellError"]
+if TYPE_CHECKING:
+    from memwell.flows.app.agents.tools import call_tool, openai_tools
+    from memwell.pipeline.errors import MemwellError
+    from memwell.pipeline.event import MemoryEvent
+    from memwell.pipeline.fact import Fact
+    from memwell.pipeline.memory import Memory
+    from memwell.pipeline.recall.hit import Hit
+
+__all__ = ["Fact", "Hit", "Memory", "MemoryEvent", "MemwellError", "call_tool", "openai_tools"]
+
+# Every command imports this package, so each name loads only when it is asked for.
+_MODULES = {
+    "Fact": "pipeline.fact",
+    "Hit": "pipeline.recall.hit",
+    "Memory": "pipeline.memory",
+    "MemoryEvent": "pipeline.event",
+    "MemwellError": "pipeline.errors",
+    "call_tool": "flows.app.agents.tools",
+    "openai_tools": "flows.app.agents.tools",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'memwell' has no attribute {name!r}")
+    return getattr(import_module(f"memwell.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -1,6 +1,7 @@
 """Seeded input: a year of conversations in 300-byte events, and questions about them."""
 
 import random
+import re
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 from itertools import accumulate
@@ -10,8 +11,12 @@ import orjson
 
 START = datetime(2025, 1, 1)
 DAYS = 365
-FUNCTION_WORDS = ["the", "to", "a", "and", "of", "in", "is", "it", "for", "that", "we", "on", "with", "this", "be", "not", "as", "at", "but", "from"]
-_WORK_WORDS = ["test", "build", "deploy", "error", "cache", "query", "index", "branch", "commit", "review", "server", "client", "request", "timeout", "session", "token", "config", "schema", "migration", "worker", "queue", "retry", "release", "module", "import", "parser", "latency", "memory", "thread", "socket", "payment", "order", "checkout", "invoice", "report", "backup", "sensor", "widget", "layout", "render"]
+FUNCTION_WORDS = "the to a and of in is it for that we on with this be not as at but from".split()
+_WORK_WORDS = """
+test build deploy error cache query index branch commit review server client request timeout
+session token config schema migration worker queue retry release module import parser latency
+memory thread socket payment order checkout invoice report backup sensor widget layout render
+""".split()
 _STATEMENTS = (
     "I prefer {} over {}.",
     "We decided to use {} for the {}.",
@@ -99,3 +104,14 @@ def write_sensor_csv(path: Path, rows: int) -> Path:
             values = (chance.gauss(mean, 2) for mean in (20, 45, 1010))
             file.write(f"{START + timedelta(minutes=row)},{','.join(f'{v:.2f}' for v in values)}\n")
     return path
+
+
+def multiply_logs(logs: Path, target: Path, copies: int) -> Path:
+    """Copies of Claude Code logs with new ids, so that start-up does not dominate the figure."""
+    target.mkdir()
+    for number, path in enumerate(sorted(logs.rglob("*.jsonl"))):
+        content = path.read_bytes()
+        for copy in range(copies):
+            renamed = re.sub(rb'(uuid|sessionId)": ?"', rb"\g<0>%d-" % copy, content)
+            (target / f"{number}-{copy}.jsonl").write_bytes(renamed)
+    return target

@@ -1,0 +1,118 @@
+"""Ingesting, consolidating and recalling at one size of store."""
+
+import shutil
+import time
+from pathlib import Path
+
+from benchmarks.speed import baselines, corpus
+from benchmarks.speed.measure import median_seconds, megabytes, memwell, p95
+from memwell import Memory
+
+Figures = dict[str, float | None]
+
+_NEW_DAY_EVENTS = 1000
+
+
+def measure_size(folder: Path, size: int) -> Figures:
+    """Leaves a consolidated store in `folder / "store"`."""
+    source = corpus.write_events(folder / "events.jsonl", corpus.events(size))
+    home = folder / "store"
+    figures = _ingesting(source, home, size)
+    figures |= _consolidating(home)
+    figures |= _recalling(source, home, size)
+    return figures | _adding(folder, home)
+
+
+def _ingesting(source: Path, home: Path, size: int) -> Figures:
+    bare = baselines.bare_loop_cpu_seconds(source)
+    rsyslog = baselines.rsyslog_cpu_seconds(source, size)
+    appends = []
+    for _ in range(3):
+        appends.append(memwell(home, "ingest", source, "--no-index"))
+        shutil.rmtree(home)
+    append = min(appends)
+    ingest = memwell(home, "ingest", source)
+    return {
+        "Bytes an event": source.stat().st_size / size,
+        "Bare orjson loop, events per CPU s": size / bare,
+        "rsyslog, share of the bare loop": rsyslog and bare / rsyslog,
+        "ingest --no-index, events per CPU s": size / append.cpu_seconds,
+        "ingest --no-index, share of the bare loop": bare / append.cpu_seconds,
+        "File to searchable, events per CPU s": size / ingest.cpu_seconds,
+        "File to searchable, share of the bare loop": bare / ingest.cpu_seconds,
+        "ingest, s": ingest.seconds,
+        "ingest, peak MB": max(ingest.peak_mb, append.peak_mb),
+    }
+
+
+def _consolidating(home: Path) -> Figures:
+    consolidate = memwell(home, "consolidate", "--direct")
+    reindex = memwell(home, "reindex", "--direct")
+    as_flow = memwell(home, "reindex")
+    source_mb = megabytes(home.with_name("events.jsonl"))
+    derived = megabytes(home / "mtm") + megabytes(home / "ltm")
+    return {
+        "consolidate --direct, s": consolidate.seconds,
+        "consolidate --direct, peak MB": consolidate.peak_mb,
+        "reindex --direct, s": reindex.seconds,
+        "reindex --direct, peak MB": reindex.peak_mb,
+        "reindex as a flow, peak MB": as_flow.peak_mb,
+        "Disk against input: log": megabytes(home / "stm") / source_mb,
+        "Disk against input: search index": megabytes(home / "index") / source_mb,
+        "Disk against input: summaries and facts": derived / source_mb,
+        "Disk against input: whole store": megabytes(home) / source_mb,
+    }
+
+
+def _recalling(source: Path, home: Path, size: int) -> Figures:
+    questions = corpus.questions(source, size)
+    texts = list(map(corpus.as_question, questions))
+    cold = median_seconds([memwell(home, "recall", text) for text in texts[:21]])
+    seconds = []
+    with Memory(home) as memory:
+        memory.recall("a first question opens the index")
+        for text in texts:
+            started = time.perf_counter()
+            if not memory.recall(text):
+                raise RuntimeError(f"nothing was found for {text!r}")
+            seconds.append(time.perf_counter() - started)
+    fts5 = baselines.fts5_p95_seconds(source, questions)
+    return {
+        "Cold recall, median ms": cold * 1000,
+        "Cold recall, in bare Python starts": cold / baselines.python_start_seconds(),
+        "Warm recall, p95 ms": p95(seconds) * 1000,
+        "SQLite FTS5, p95 ms": fts5 * 1000,
+        "Warm recall, times quicker than FTS5": fts5 / p95(seconds),
+    }
+
+
+def _adding(folder: Path, home: Path) -> Figures:
+    days = []
+    for day in range(corpus.DAYS, corpus.DAYS + 5):
+        events = corpus.events(_NEW_DAY_EVENTS, first_day=day, days=1)
+        memwell(home, "ingest", corpus.write_events(folder / f"{day}.jsonl", events), "--no-index")
+        days.append(memwell(home, "consolidate", "--direct"))
+    logs = [memwell(home, "log", "note", "--data", n) for n in range(21)]
+    return {
+        f"Consolidating a new day of {_NEW_DAY_EVENTS:,} events, ms": median_seconds(days) * 1000,
+        "One log command, ms": median_seconds(logs) * 1000,
+    }
+
+
+def measure_compression(folder: Path) -> Figures:
+    memwell(folder / "store", "retention")
+    share = megabytes(folder / "store/stm") / megabytes(folder / "events.jsonl")
+    return {"Disk against input: log, compressed": share}
+
+
+def measure_formats(folder: Path, claude_logs: Path | None) -> Figures:
+    readings = corpus.write_sensor_csv(folder / "attic.csv", 500_000)
+    inputs = {"Sensor CSV": readings}
+    if claude_logs:
+        inputs["Claude Code logs"] = corpus.multiply_logs(claude_logs, folder / "logs", 20)
+    figures: Figures = {}
+    for name, path in inputs.items():
+        for what, options in (("stored", ["--no-index"]), ("searchable", [])):
+            used = memwell(folder / f"{name} {what}", "ingest", path, *options)
+            figures[f"{name} {what}, MB per CPU s"] = megabytes(path) / used.cpu_seconds
+    return figures
