@@ -1,0 +1,147 @@
+"""What GitHub events state: what was opened, merged, released, broken and fixed, and by whom."""
+
+from typing import Any, NamedTuple
+
+from memwell.pipeline.event import MemoryEvent, label
+from memwell.pipeline.event_text import event_text
+from memwell.pipeline.fact import Claim
+from memwell.pipeline.plaintext import one_line
+
+# In the order in which they are taken to have happened when their timestamps tie.
+STATES = ("opened", "broken", "released", "closed", "reopened", "fixed", "withdrawn", "merged")
+_ITEM_ACTIONS = ("opened", "closed", "reopened", "merged")
+_RELEASE_STATES = {
+    "published": "released",
+    "released": "released",
+    "prereleased": "released",
+    "unpublished": "withdrawn",
+    "deleted": "withdrawn",
+}
+_CONCLUSIONS = {
+    "failure": "broken",
+    "error": "broken",
+    "timed_out": "broken",
+    "startup_failure": "broken",
+    "success": "fixed",
+}
+
+
+class Item(NamedTuple):
+    """The pull request or issue that an event is about."""
+
+    noun: str
+    number: str
+    title: str
+
+
+class _Change(NamedTuple):
+    thing: str  # Follows the repository's name.
+    state: str
+    actor: str
+    detail: str
+    quote: str
+
+
+def text_at(value: Any, *path: str) -> str:
+    """The text or number down a path of keys, on one line; empty if the data has another shape."""
+    for key in path:
+        value = value.get(key) if isinstance(value, dict) else None
+    return one_line(str(value)[:1000], 200) if type(value) in (str, int) else ""
+
+
+def repository_of(event: MemoryEvent) -> str:
+    return text_at(event.data, "repository") or text_at(event.data, "repository", "full_name")
+
+
+def item_of(event: MemoryEvent) -> Item | None:
+    name = event.type.removeprefix("github.").partition(".")[0]
+    number = text_at(event.data, "number")
+    if not number or not (name == "pr" or name.startswith(("pull_request", "issue"))):
+        return None
+    as_issue = name.startswith("issue")
+    is_pull = not as_issue or text_at(event.data, "payload", "issue", "pull_request", "url")
+    return Item("pull request" if is_pull else "issue", number, text_at(event.data, "title"))
+
+
+def github_claims(event: MemoryEvent) -> list[Claim]:
+    """The change of state that a `github.*` event reports, if any."""
+    name, _, action = event.type.removeprefix("github.").partition(".")
+    change = None
+    if name in ("pr", "issue", "issues") and action in _ITEM_ACTIONS:
+        change = _item_change(event, action)
+    elif name == "release" and action in _RELEASE_STATES:
+        change = _release_change(event, _RELEASE_STATES[action])
+    elif name == "status" or (name in ("workflow_run", "check_run") and action == "completed"):
+        change = _build_change(event, name)
+    if not change:
+        return []
+    text, detail = event_text(event), f"({change.detail})"
+    return [
+        Claim(
+            kind="github",
+            subject=f"{repository_of(event)}{change.thing}".strip(),
+            predicate=f"was {change.state} by" if change.actor else f"was {change.state}",
+            value=f"{change.actor} {detail}".strip(),
+            quote=change.quote if change.quote and change.quote in text else _first_line(text),
+            event_ids=[event.id],
+            timestamp=event.timestamp,
+            project=label(event, "project"),
+            confidence=0.99,
+            slot="state",
+        )
+    ]
+
+
+def state_of(predicate: str) -> str:
+    return predicate.removeprefix("was ").removesuffix(" by")
+
+
+def can_follow(state: str, held: str | None) -> bool:
+    """Whether a new state replaces the one held. A passing build is news only after a failure."""
+    if held is None:
+        return state != "fixed"
+    return held != "merged" and state != "opened"
+
+
+def _first_line(text: str) -> str:
+    return text.lstrip().partition("\n")[0][:200]
+
+
+def _item_change(event: MemoryEvent, state: str) -> _Change | None:
+    if not (item := item_of(event)):
+        return None
+    merger = text_at(event.data, "payload", "pull_request", "merged_by", "login")
+    actor = merger if state == "merged" and merger else text_at(event.data, "actor")
+    detail = f"{item.noun}: {item.title}" if item.title else item.noun
+    return _Change(f"#{item.number}", state, actor, detail, item.title)
+
+
+def _release_change(event: MemoryEvent, state: str) -> _Change | None:
+    title = text_at(event.data, "payload", "release", "name") or text_at(event.data, "title")
+    if not (tag := release_tag(event)):
+        return None
+    detail = f"release: {title}" if title and title != tag else "release"
+    return _Change(f" {tag}", state, text_at(event.data, "actor"), detail, tag)
+
+
+def release_tag(event: MemoryEvent) -> str:
+    tag = text_at(event.data, "payload", "release", "tag_name")
+    return tag or text_at(event.data, "tag") or text_at(event.data, "title")
+
+
+def _build_change(event: MemoryEvent, name: str) -> _Change | None:
+    payload = event.data.get("payload") if isinstance(event.data, dict) else None
+    if not isinstance(payload, dict):
+        return None
+    run = payload.get(name, payload)
+    if not (state := _CONCLUSIONS.get(text_at(run, "conclusion") or text_at(run, "state"))):
+        return None
+    build = text_at(run, "context") or text_at(run, "name") or "build"
+    branch = text_at(run, "head_branch") or text_at(run, "check_suite", "head_branch")
+    if isinstance(branches := payload.get("branches"), list) and branches:
+        branch = text_at(branches[0], "name")
+    commit = (text_at(run, "head_sha") or text_at(run, "sha"))[:7]
+    actor = text_at(run, "actor", "login") or text_at(event.data, "actor")
+    detail = f"build {'failed' if state == 'broken' else 'passed'}"
+    thing = f" {build} on {branch}" if branch else f" {build}"
+    return _Change(thing, state, actor, f"{detail} at {commit}" if commit else detail, "")

@@ -1,0 +1,145 @@
+"""Finds the links that events and claims make between entities.
+
+An entity is `kind:name`. Pull requests, issues and files are named after the project, without the
+repository's owner, so that what was said and what was shipped meet in one entity.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from memwell.pipeline.event import (
+    AGENT_RESPONSE,
+    SENSOR_READING,
+    TOOL_CALL,
+    USER_MESSAGE,
+    MemoryEvent,
+    label,
+)
+from memwell.pipeline.event_text import event_text
+from memwell.pipeline.extract.github import item_of, release_tag, repository_of, text_at
+from memwell.pipeline.fact import Claim
+
+Link = tuple[str, str, str]  # Source, relation and target.
+
+_NUMBER = re.compile(r"[1-9]\d{0,6}\b(?![.,]\d)")
+_CUE = re.compile(
+    r"#(?=[1-9])|\b(?:PR|pr|[Ii]ssue|[Pp]ull [Rr]equest) ?(?=[1-9])|/(?:pull|issues)/"
+)
+_REPOSITORY_BEFORE = re.compile(r"[\w.-]+/([\w.-]+)$")
+_NOT_AN_ITEM = re.compile(r"(?:[\w&]|(?:color|background|fill|solid):? ?)$")
+_CLOSES = re.compile(r"\b(?:clos|fix|resolv)(?:e[sd]?)?:? +#(\d{1,7})\b", re.IGNORECASE)
+_PATCHED = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)$", re.MULTILINE)
+_EDITING = re.compile("edit|write|patch|replace|create", re.IGNORECASE)
+_PATH_KEYS = ("file_path", "notebook_path", "absolute_path")
+_TOOL_PREDICATES = ("uses", "chose", "switched to", "dropped", "decided against", "prefers")
+_VERBS = {"issue_comment": "commented on", "pull_request_review": "reviewed"}
+_MAX_TEXT = 20_000
+_MAX_LINKS = 50  # Of one kind, from one event.
+
+
+def event_links(event: MemoryEvent) -> Iterator[Link]:
+    project = label(event, "project")
+    if event.type == SENSOR_READING:
+        if project and (sensor := text_at(event.data, "sensor")):
+            yield f"project:{project}", "has", f"sensor:{sensor}"
+    elif event.type == USER_MESSAGE:
+        speaker = f"person:{label(event, 'userId') or 'user'}"
+        if project:
+            yield speaker, "worked on", f"project:{project}"
+        yield from _mentions(speaker, event_text(event), project)
+    elif event.type == AGENT_RESPONSE:
+        yield from _mentions(
+            f"tool:{label(event, 'source') or 'agent'}", event_text(event), project
+        )
+    elif event.type == TOOL_CALL:
+        yield from _tool_links(event, project)
+    elif event.type.startswith("github.") and (repository := repository_of(event)):
+        yield from _github_links(event, repository)
+
+
+def claim_links(claim: Claim) -> Iterator[Link]:
+    """Short answers name things: a tool that was chosen, an employer, a relative."""
+    if claim.kind == "github" or not 0 < len(claim.value.split()) <= 3:
+        return
+    person = f"person:{claim.subject}"
+    if claim.predicate in _TOOL_PREDICATES:
+        tool = f"{'thing' if claim.kind == 'preference' else 'tool'}:{claim.value}"
+        yield (f"project:{claim.project}" if claim.project else person), claim.predicate, tool
+    elif claim.kind in ("name", "profile"):
+        yield person, claim.predicate, f"thing:{claim.value}"
+
+
+def edited_files(event: MemoryEvent) -> list[str]:
+    """The files that a tool call changes, relative to its working folder."""
+    tool = text_at(event.data, "tool")
+    if not tool or not _EDITING.search(tool):
+        return []
+    given = event.data.get("input")
+    paths = [path for key in _PATH_KEYS if (path := text_at(given, key))]
+    paths = paths or _PATCHED.findall(event_text(event).removeprefix(f"{tool} "))[:_MAX_LINKS]
+    folder = f"{label(event, 'cwd')}/"
+    return [path.strip().removeprefix(folder) for path in paths]
+
+
+def _file(project: str | None, path: str) -> str:
+    return f"file:{project}/{path}" if project and not path.startswith("/") else f"file:{path}"
+
+
+def _tool_links(event: MemoryEvent, project: str | None) -> Iterator[Link]:
+    owner = f"project:{project}" if project else f"tool:{label(event, 'source') or 'agent'}"
+    if tool := text_at(event.data, "tool"):
+        yield owner, "used", f"tool:{tool}"
+    for path in edited_files(event):
+        yield owner, "edited", _file(project, path)
+
+
+def _mentions(source: str, text: str, project: str | None) -> Iterator[Link]:
+    items: dict[str, None] = {}
+    for cue in _CUE.finditer(text, 0, _MAX_TEXT):
+        number = _NUMBER.match(text, cue.end())
+        before = text[max(cue.start() - 140, 0) : cue.start()]
+        if not number or len(items) == _MAX_LINKS:
+            continue
+        if cue[0][0] in "#/" and (named := _REPOSITORY_BEFORE.search(before)):
+            items[f"item:{named[1]}#{number[0]}"] = None
+        elif cue[0][0] != "/" and (before.endswith("PR") or not _NOT_AN_ITEM.search(before)):
+            items[f"item:{project or ''}#{number[0]}"] = None
+    for item in items:
+        yield source, "mentioned", item
+
+
+def _github_links(event: MemoryEvent, repository: str) -> Iterator[Link]:
+    name, _, action = event.type.removeprefix("github.").partition(".")
+    short, home = repository.rpartition("/")[2], f"repository:{repository}"
+    yield f"project:{label(event, 'project') or short}", "is kept in", home
+    target, verb = home, ""
+    if item := item_of(event):
+        target, verb = f"item:{short}#{item.number}", _item_verb(name, action)
+        yield home, f"has {item.noun}", target
+        if action in ("opened", "merged") and isinstance(body := event.data.get("body"), str):
+            for number in _CLOSES.findall(body[:_MAX_TEXT])[:_MAX_LINKS]:
+                yield target, "fixes", f"item:{short}#{number}"
+    elif name == "release" and (tag := release_tag(event)):
+        target, verb = f"release:{short} {tag}", "published" if action == "published" else ""
+        yield home, "has release", target
+    elif name == "push":
+        verb = "pushed to"
+        for path in sorted(set(_pushed_files(event.data.get("payload"))))[:_MAX_LINKS]:
+            yield home, "changed", _file(short, path)
+    if verb and (actor := text_at(event.data, "actor")):
+        yield f"person:{actor}", verb, target
+
+
+def _item_verb(name: str, action: str) -> str:
+    if name in ("pr", "issue", "issues"):
+        return action if action in ("opened", "closed", "reopened", "merged") else ""
+    return _VERBS.get(name, "commented on")
+
+
+def _pushed_files(payload: Any) -> Iterator[str]:
+    commits = payload.get("commits") if isinstance(payload, dict) else None
+    for commit in commits if isinstance(commits, list) else ():
+        for key in ("added", "modified", "removed"):
+            paths = commit.get(key) if isinstance(commit, dict) else None
+            yield from filter(None, map(text_at, paths)) if isinstance(paths, list) else ()

@@ -1,0 +1,83 @@
+"""Decides when two statements say the same thing. In doubt, they do not."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Scripts written without spaces: a word a character.
+_WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+(?:[+#]+(?!\w))?")
+# Keeps the marks inside versions, paths and code names, and the signs before numbers and flags.
+_TOKEN = re.compile(
+    rf"[{_UNSPACED}]|[-+./~$€£<>=]*[^\W{_UNSPACED}]+"
+    rf"(?:(?:[./:@]+|[-,](?=\d))[^\W{_UNSPACED}]+)*[+#%]*|[^\w\s\x00-\x7f\u2010-\u206f\u3000-\u303f]"
+)
+_CAMEL_CASE = re.compile("[a-z][A-Z]")
+_ACCENTS = re.compile("[\u0300-\u036f]")
+_CONTRACTION = re.compile(r"n['’]t\b")
+_SUFFIX = re.compile(r"(?<=[^\W\d]{3})(?:ing|ed|es|(?<!s)s|e)$")
+_FILLER = frozenset(("a", "an", "the", "my", "our", "really", "very", "just", "please"))
+_COMMON = frozenset(
+    "a about all am an and any are as at be by did do does fact facts for from has have how i in "
+    "is it know me my of on or our s tell that the their to user was we were what when where "
+    "which who why with you".split()
+)
+_SIMILAR = 88  # Of 100: a letter added, dropped or swapped in a word of some length.
+
+
+def search_words(text: str) -> list[str]:
+    """The telling words, once each, as lower-case stems without accents."""
+    plain = _ACCENTS.sub("", unicodedata.normalize("NFKD", text.casefold()))
+    words = _WORD.findall(_CONTRACTION.sub(" not", plain))
+    return list(dict.fromkeys(_stem(word) for word in words if word not in _COMMON))
+
+
+@lru_cache(maxsize=50_000)
+def _stem(word: str) -> str:
+    return _SUFFIX.sub("", word)
+
+
+def block_of(text: str) -> str:
+    """A key that all near-duplicates of the text share, so only a handful are ever compared."""
+    return " ".join(token[:3] if token.isalpha() else token for token in _tokens(text)) or text
+
+
+def alike(first: str, second: str) -> bool:
+    """Whether two texts differ only in case, filler, plurals and small slips of spelling.
+
+    They are compared word by word, so a number, an identifier, a negation or the order of the
+    words always tells them apart.
+    """
+    if first == second:
+        return True
+    ours, theirs = _tokens(first), _tokens(second)
+    if not ours or len(ours) != len(theirs):
+        return False
+    if _CAMEL_CASE.search(first) and _CAMEL_CASE.search(second):
+        return ours == theirs
+    return all(map(_same_word, ours, theirs))
+
+
+@lru_cache(maxsize=4096)
+def _tokens(text: str) -> tuple[str, ...]:
+    tokens = _TOKEN.findall(_CONTRACTION.sub(" not", re.sub(r"(?<=\w)-(?=\D)", " ", text.lower())))
+    # A last "a" is a name, as in "plan A".
+    return tuple([token for token in tokens[:-1] if token not in _FILLER] + tokens[-1:])
+
+
+def _singular(word: str) -> str:
+    return word.removesuffix("s") if len(word) > 3 and word != "https" else word
+
+
+def _same_word(first: str, second: str) -> bool:
+    if first == second:
+        return True
+    if not (first + second).isalpha() or first[:3] != second[:3]:
+        return False
+    if _singular(first) == _singular(second):
+        return True
+    # A changed letter makes another word far more often than a lost or a swapped one does.
+    if len(first) == len(second) and sorted(first) != sorted(second):
+        return False
+    from rapidfuzz.fuzz import ratio
+
+    return min(len(first), len(second)) > 4 and ratio(first, second) >= _SIMILAR
