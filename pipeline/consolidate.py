@@ -44,6 +44,7 @@ __all__ = [
     "Consolidated",
     "FanOut",
     "Progress",
+    "backlog",
     "consolidate",
     "digest_partition",
     "estimate_llm",
@@ -87,6 +88,13 @@ def consolidate(
 def is_stale(store: Store) -> bool:
     """Whether the log, the rules or the settings have changed since the last consolidation."""
     return inputs.current_stamps(store) != read(store, inputs.saved_stamps, {})
+
+
+def backlog(store: Store) -> int:
+    """How many bytes of the log the next consolidation has to read."""
+    stamps, saved = inputs.current_stamps(store), read(store, inputs.saved_stamps, {})
+    partitions = store.log.partitions().values()
+    return sum(each.size for each in partitions if stamps.get(each.name) != saved.get(each.name))
 
 
 def pending_days(store: Store) -> list[str]:

@@ -18,6 +18,7 @@ from memwell.pipeline.database import BUSY_SECONDS, is_corrupt
 from memwell.pipeline.store import Store
 
 T = TypeVar("T")
+D = TypeVar("D")
 Database = sqlite3.Connection
 
 # Raise it when the tables, or what is derived into them, change. The next run then rebuilds.
@@ -108,7 +109,7 @@ def start_afresh(database: Database) -> None:
     database.execute(f"PRAGMA user_version = {VERSION}")
 
 
-def read(store: Store, question: Callable[[Database], T], default: T) -> T:
+def read(store: Store, question: Callable[[Database], T], default: D) -> T | D:
     """Answer from one snapshot, without waiting for a writer. No usable database: `default`."""
     uri = f"{database_path(store).as_uri()}?mode=rw"
     try:

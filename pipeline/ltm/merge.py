@@ -210,4 +210,8 @@ def _repeats(claim: Claim, fact: Fact) -> bool:
         return state_of(claim.predicate) == state_of(fact.predicate)
     if claim.kind == "name":  # Daniel is not Daniela.
         return claim.value.casefold() == fact.value.casefold()
-    return not claim.slot or (claim.predicate == fact.predicate and alike(claim.value, fact.value))
+    if not claim.slot:
+        return True
+    # "Uses Postgres" repeats "chose Postgres", but in a stance the predicate is the answer.
+    turned = claim.slot.startswith("stance:") and claim.predicate != fact.predicate
+    return not turned and alike(claim.value, fact.value)

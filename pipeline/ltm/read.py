@@ -17,6 +17,7 @@ from memwell.pipeline.store import Store
 from memwell.pipeline.times import parse_bound
 
 if TYPE_CHECKING:
+    from memwell.pipeline.sensors.judge import Finding
     from memwell.pipeline.sensors.rollup import Rollup
 
 _MAX_WORDS = 32
@@ -211,6 +212,36 @@ def series_names(database: Database) -> list[str]:
     while name := database.execute(query, (names[-1],)).fetchone()[0]:
         names.append(name)
     return names[1:]
+
+
+def series_span(store: Store, series: str) -> tuple[date, date] | None:
+    """The first and the last day on which a series has readings."""
+    query = "SELECT min(day), max(day) FROM rollups WHERE series = ?"
+    span = read(store, lambda database: database.execute(query, (series,)).fetchone(), None)
+    return (date.fromisoformat(span[0]), date.fromisoformat(span[1])) if span and span[0] else None
+
+
+def findings(store: Store, series: str, first: date, last: date) -> list["Finding"]:
+    """What was abnormal in a series from `first` to `last` inclusive, oldest first."""
+    return read(store, lambda database: series_findings(database, series, first, last), [])
+
+
+def series_findings(database: Database, series: str, first: date, last: date) -> list["Finding"]:
+    from memwell.pipeline.sensors.judge import Finding
+
+    rows = database.execute(
+        "SELECT body FROM findings WHERE series = ? AND day BETWEEN ? AND ? ORDER BY day",
+        (series, first.isoformat(), last.isoformat()),
+    )
+    return [Finding(**fields) for (body,) in rows for fields in jsonio.loads(body)]
+
+
+def project_names(store: Store) -> list[str]:
+    def ask(database: Database) -> list[str]:
+        months = database.execute("SELECT body FROM months")
+        return sorted({name for (body,) in months for name in orjson.loads(body)["projects"]})
+
+    return read(store, ask, [])
 
 
 def rollups(

@@ -6,8 +6,8 @@ from datetime import date, timedelta
 from memwell.pipeline import jsonio
 from memwell.pipeline.fact import Claim
 from memwell.pipeline.ltm.database import Database
-from memwell.pipeline.ltm.read import daily_rollups
-from memwell.pipeline.sensors.judge import HISTORY_DAYS, Finding, episodes, judge_day
+from memwell.pipeline.ltm.read import daily_rollups, series_findings
+from memwell.pipeline.sensors.judge import HISTORY_DAYS, episodes, judge_day
 from memwell.pipeline.sensors.rollup import Rollup
 from memwell.pipeline.store import Store
 
@@ -35,12 +35,7 @@ def judge_again(
 
 
 def episode_claims(database: Database, series: str) -> list[Claim]:
-    rows = database.execute("SELECT body FROM findings WHERE series = ? ORDER BY day", (series,))
-    return episodes([finding for (body,) in rows for finding in read_findings(body)])
-
-
-def read_findings(body: bytes) -> list[Finding]:
-    return [Finding(**fields) for fields in jsonio.loads(body)]
+    return episodes(series_findings(database, series, date.min, date.max))
 
 
 def _spans(changed: Collection[date]) -> list[tuple[date, date]]:

@@ -12,8 +12,7 @@ from memwell.pipeline.extract.github import state_of
 from memwell.pipeline.extract.topics import top_topics
 from memwell.pipeline.fact import Claim, Fact
 from memwell.pipeline.ltm.database import Database, place_of
-from memwell.pipeline.ltm.read import daily_rollups
-from memwell.pipeline.ltm.series import read_findings
+from memwell.pipeline.ltm.read import daily_rollups, series_findings
 from memwell.pipeline.mtm.digest import EVIDENCE, Slice, Tally
 from memwell.pipeline.mtm.grid import GridDay
 from memwell.pipeline.mtm.shape import (
@@ -153,9 +152,9 @@ def _github_facts(database: Database, day: date, zone: tzinfo) -> Iterator[Fact]
 
 
 def _findings(database: Database, day: date) -> Iterator[Entry]:
-    query = "SELECT body FROM findings WHERE day = ? ORDER BY series"
-    for (body,) in database.execute(query, (str(day),)):
-        for each in read_findings(body):
+    query = "SELECT series FROM findings WHERE day = ?"
+    for (series,) in sorted(database.execute(query, (str(day),))):
+        for each in series_findings(database, series, day, day):
             yield _entry("abnormal", f"{each.series} {each.text}", each.start, each.event_ids)
 
 

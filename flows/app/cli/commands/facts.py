@@ -93,7 +93,7 @@ def _amend(store: Store, verb: str, *words: str) -> list[Fact]:
 
 
 def _print(facts: Sequence[Fact], zone: tzinfo) -> None:
-    columns = {
+    columns: dict[str, Sequence[object]] = {
         "ID": [fact.id for fact in facts],
         "KIND": [fact.kind for fact in facts],
         "SINCE": [local_day(fact.valid_from, zone) for fact in facts],
@@ -101,5 +101,5 @@ def _print(facts: Sequence[Fact], zone: tzinfo) -> None:
         "PROJECT": [one_line(fact.project or "", 24) for fact in facts],
         "FACT": [one_line(fact.text, 160) for fact in facts],
     }
-    shown: dict[str, Sequence[object]] = {k: cells for k, cells in columns.items() if any(cells)}
+    shown = {k: cells for k, cells in columns.items() if any(cells)}
     print_table(list(shown), list(zip(*shown.values(), strict=True)))
