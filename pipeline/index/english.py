@@ -11,7 +11,7 @@ STOP_WORDS = frozenset(
     themselves then there these they this those through to too under until up upon us ve very was
     wasn we were weren what when where whether which while who whom whose why will with would
     wouldn you your yours yourself yourselves
-    """.split()  # noqa: SIM905
+    """.split()
 )
 
 # Forms that more often mean something else (bit, ground, left, rose, wound) are not here.

@@ -1,6 +1,6 @@
 """Feeds the log's events to the search index."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 
 from memwell.pipeline.event import (
@@ -18,8 +18,6 @@ from memwell.pipeline.index.terms import terms
 from memwell.pipeline.stm.partition import Partition
 from memwell.pipeline.store import Store
 
-DIALOGUE_TYPES = (USER_MESSAGE, AGENT_RESPONSE)
-
 
 def event_row(event: MemoryEvent) -> Row:
     tags = tags_of(event) if "tags" in event.metadata else []
@@ -33,64 +31,75 @@ def event_row(event: MemoryEvent) -> Row:
         metadata_text(event, "project"),
         metadata_text(event, "userId"),
         " ".join(tags)[:500],
-        0,
-        1,
         event_text(event),
+    )
+
+
+def numbered_events(
+    store: Store, partition: Partition, start: int, length_so_far: Callable[[int], int]
+) -> Iterator[tuple[MemoryEvent, int, int | None]]:
+    """Each event to index, with its turn number and, if it is in a run, the run's first number.
+
+    A conversation's turns of one day are a run, so that each can find its neighbours. So are
+    readings that differ only in their numbers: the first stands for all, as roll-ups have the rest.
+    """
+    lengths: dict[int, int] = {}
+    for _, event in store.log.scan(partition, start):
+        if (name := _run_name(event)) is None:
+            yield event, number_for(event.id), None
+            continue
+        run = number_for(f"{partition.name} {name}")
+        if (length := lengths.get(run)) is None:
+            length = length_so_far(run) if start else 0
+        lengths[run] = length + 1
+        if not length or event.type != SENSOR_READING:
+            yield event, run + length, run
+
+
+def unread_bytes(store: Store, position: Position) -> int:
+    done = position.get("partitions", {})
+    return sum(
+        each.size - (done[name][1] if name in done and done[name][0] == each.generation else 0)
+        for name, each in store.log.partitions().items()
     )
 
 
 def _read(store: Store, position: Position, batch: Batch) -> Iterator[Position]:
     version = store.log.version()  # First, so that a later append is never taken as read.
     partitions = store.log.partitions()
-    done: dict[str, list[int]] = {}
-    for name, (generation, size) in position.get("partitions", {}).items():
-        if name in partitions and partitions[name].generation == generation:
-            done[name] = [generation, size]
+    done: dict[str, list[int]] = {}  # Generation, bytes and events.
+    for name, saved in position.get("partitions", {}).items():
+        if name in partitions and partitions[name].generation == saved[0]:
+            done[name] = saved
         else:
             batch.delete(label("partition", name))
     for name, partition in partitions.items():
-        start = done[name][1] if name in done else 0
+        _, start, events = done.get(name, (0, 0, 0))
         if start < partition.size:
             _add_partition(store, partition, start, batch)
-            done[name] = [partition.generation, partition.size]
+            batch.events += partition.events - events
+            done[name] = [partition.generation, partition.size, partition.events]
             yield {"partitions": dict(done)}
     yield {"partitions": done, "version": version}
 
 
 def _add_partition(store: Store, partition: Partition, start: int, batch: Batch) -> None:
-    lengths: dict[int, int] = {}
-    for _, event in store.log.scan(partition, start):
-        batch.items += 1
-        conversation = metadata_text(event, "conversationId")
-        marker = ""
-        if (run := _run_of(event, conversation)) is None:
-            turn = number_for(event.id)
-        else:
-            first = number_for(f"{partition.name} {run}")
-            marker = f" run:{first}"
-            if first not in lengths:
-                lengths[first] = batch.snapshot.count("labels", marker[1:]) if start else 0
-            if lengths[first] and event.type == SENSOR_READING:
-                continue
-            turn = first + lengths[first]
-            lengths[first] += 1
-        row = event_row(event)
+    def length_so_far(run: int) -> int:
+        return batch.snapshot.count("labels", f"run:{run}")
+
+    for event, turn, run in numbered_events(store, partition, start, length_so_far):
+        row, conversation = event_row(event), metadata_text(event, "conversationId")
         labels, thread = _labels(partition.name, row.type, row.project, row.speaker, conversation)
         for document in documents(row, labels, turn, thread or turn):
-            if marker:  # On the first passage alone, so that counting it counts events.
-                document.add_text("labels", marker)
-                marker = ""
+            if run:  # On the first passage alone, so that counting it counts events.
+                document.add_text("labels", f"run:{run}")
+                run = None
             batch.add(document)
 
 
-def _run_of(event: MemoryEvent, conversation: str | None) -> str | None:
-    """Names the events of a day that are numbered together.
-
-    A conversation's turns are, so that each can find its neighbours. So are readings that differ
-    only in their numbers: the first stands for them all, and roll-ups answer for the rest.
-    """
-    if event.type in DIALOGUE_TYPES:
-        return conversation
+def _run_name(event: MemoryEvent) -> str | None:
+    if event.type in (USER_MESSAGE, AGENT_RESPONSE):
+        return metadata_text(event, "conversationId")
     data = event.data
     if event.type == SENSOR_READING and isinstance(data, dict):
         values = data.get("values")
@@ -104,13 +113,19 @@ def _run_of(event: MemoryEvent, conversation: str | None) -> str | None:
 def _labels(
     partition: str, type_: str, project: str | None, speaker: str | None, conversation: str | None
 ) -> tuple[str, int]:
-    labels = [label("partition", partition), label("type", type_)]
-    labels += [label("name", term) for term in terms(f"{speaker or ''} {project or ''}")]
+    labels = [label("partition", partition), label("type", type_), *name_labels(speaker, project)]
     if project:
         labels.append(label("project", project))
     if conversation:
         labels.append(label("conversation", conversation))
     return " ".join(labels), number_for(conversation) if conversation else 0
+
+
+@lru_cache(maxsize=4096)
+def name_labels(speaker: str | None, project: str | None) -> tuple[str, ...]:
+    """By which a question can name a speaker or a project: the first word of each."""
+    names = {"by": terms(speaker or "")[:1], "in": terms(project or "")[:1]}
+    return tuple(label(kind, t) for kind, first in names.items() for t in first if t != "user")
 
 
 EVENTS = Feed("events", lambda store: store.log.version(), _read)

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from datetime import date
 
-from memwell.pipeline.fact import Fact
 from memwell.pipeline.index.rows import Row, documents, label, number_for
 from memwell.pipeline.index.shelf import Batch, Feed, Position
 from memwell.pipeline.ltm.read import changes, revision
@@ -11,51 +10,67 @@ from memwell.pipeline.store import Store
 from memwell.pipeline.times import day_bounds, format_time
 
 SUMMARY = "summary.day"
-# The project of facts that hold in every project.
-EVERYWHERE = label("project", "")
-
-
-def fact_row(fact: Fact) -> Row:
-    # The quote is searched too, as it has the speaker's own words for the thing.
-    return Row(
-        id=fact.id,
-        timestamp=fact.valid_from,
-        type=f"fact.{fact.kind}",
-        source=fact.extractor,
-        project=fact.project,
-        speaker=fact.subject,
-        tags=f"{fact.kind} {fact.quote[:500]}",
-        part=0,
-        parts=1,
-        text=fact.text,
-    )
+# What people call each kind of fact when they ask for it.
+_KIND_WORDS = {
+    "name": "called",
+    "preference": "prefer favourite favorite",
+    "decision": "decide choose",
+    "task": "todo",
+    "anomaly": "abnormal unusual",
+}
 
 
 def _read(store: Store, position: Position, batch: Batch) -> Iterator[Position]:
     changed = changes(store, position.get("version", 0))
-    if changed.reset and batch.snapshot.size:
-        for layer in ("ltm", "mtm"):
-            batch.delete(label("layer", layer))
+
+    def drop(kind: str, value: str) -> None:
+        if batch.snapshot.size:
+            batch.delete(label(kind, value))
+
+    for layer in ("ltm", "mtm") if changed.reset else ():
+        drop("layer", layer)
     for fact_id in changed.removed_facts:
-        batch.delete(label("id", fact_id))
+        drop("key", fact_id)
     for fact in changed.facts:
-        _replace(batch, fact_row(fact), "ltm", "closed" if fact.valid_to else "")
+        drop("key", fact.id)
+        # The quote is searched too, as it has the speaker's own words for the thing.
+        tags = f"{fact.kind} {_KIND_WORDS.get(fact.kind, '')} {fact.quote[:500]}"
+        about = f"fact.{fact.kind}", fact.extractor, fact.project, fact.subject
+        _add(batch, Row(fact.id, fact.valid_from, *about, tags, fact.text), "ltm", fact.id)
     for day in changed.days:
-        _replace(batch, _summary_row(store, day), "mtm", "")
+        drop("key", str(day))
+        for row in _summary_rows(store, day):
+            _add(batch, row, "mtm", str(day))
     yield {"version": changed.revision}
 
 
-def _summary_row(store: Store, day: date) -> Row:
-    start = format_time(day_bounds(day, store.zone)[0])
-    return Row(f"summary:{day}", start, SUMMARY, "summary", None, None, "", 0, 1, "")
+def _summary_rows(store: Store, day: date) -> Iterator[Row]:
+    """One for each project of the day."""
+    from memwell.pipeline.mtm.read import day_summary
+
+    summary, start = day_summary(store, day), format_time(day_bounds(day, store.zone)[0])
+    # A summary that was imported has no projects.
+    whole_day = {"name": None, "topics": summary["extractedFacts"]["keyTopics"], "entries": []}
+    for project in summary["projects"] or [whole_day]:
+        lines = [
+            f"{entry['section'].capitalize()}: {entry['text']}" for entry in project["entries"]
+        ]
+        if project is whole_day:
+            lines += summary["highlights"]
+        if project["topics"]:
+            lines.append(f"Topics: {', '.join(project['topics'])}")
+        cited = dict.fromkeys(id for entry in project["entries"] for id in entry["event_ids"][:1])
+        name = project["name"]
+        row_id = f"summary:{day}:{name}" if name else f"summary:{day}"
+        if lines:
+            text = "\n".join(lines)
+            yield Row(row_id, start, SUMMARY, "summary", name, None, "", text, list(cited)[:20])
 
 
-def _replace(batch: Batch, row: Row, layer: str, state: str) -> None:
-    if batch.snapshot.size:
-        batch.delete(label("id", row.id))
-    labels = [label("id", row.id), label("layer", layer), label("project", row.project or "")]
+def _add(batch: Batch, row: Row, layer: str, key: str) -> None:
+    labels = label("key", key), label("layer", layer), label("project", row.project or "")
     turn = number_for(row.id)
-    for document in documents(row, " ".join([*labels, state]), turn, turn) if row.text else ():
+    for document in documents(row, " ".join(labels), turn, turn):
         batch.add(document)
 
 

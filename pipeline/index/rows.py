@@ -1,6 +1,6 @@
 """What the search index holds: one row for each passage of an event, fact or summary."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from functools import cache
 from typing import NamedTuple
@@ -9,7 +9,14 @@ import orjson
 from tantivy import Document, Schema, SchemaBuilder
 from xxhash import xxh3_64_intdigest
 
-from memwell.pipeline.event import AGENT_REASONING, COMPACTION, CONTEXT, TOOL_CALL, TOOL_RESULT
+from memwell.pipeline.event import (
+    AGENT_REASONING,
+    AGENT_RESPONSE,
+    COMPACTION,
+    CONTEXT,
+    TOOL_CALL,
+    TOOL_RESULT,
+)
 from memwell.pipeline.index.terms import spaced_terms
 
 # Machines' output has a field of its own, so that it cannot crowd out what people said.
@@ -29,9 +36,14 @@ class Row(NamedTuple):
     project: str | None
     speaker: str | None
     tags: str  # Searched, but not part of the text.
-    part: int
-    parts: int
     text: str
+    cited: Sequence[str] = ()  # A summary's evidence.
+    part: int = 0
+    parts: int = 1
+
+    @property
+    def is_long_reply(self) -> bool:
+        return self.parts > 1 and self.type == AGENT_RESPONSE
 
 
 @cache
@@ -44,6 +56,8 @@ def schema() -> Schema:
     builder.add_integer_field("turn", indexed=True, fast=True)
     builder.add_integer_field("thread", fast=True)
     builder.add_integer_field("moment", fast=True)
+    builder.add_integer_field("fingerprint", fast=True)  # Of the text, to tell copies.
+    builder.add_boolean_field("is_long_reply", fast=True)
     builder.add_bytes_field("row", stored=True)
     return builder.build()
 
@@ -62,7 +76,11 @@ def documents(whole: Row, labels: str, turn: int, thread: int) -> Iterator[Docum
         document.add_integer("turn", turn)
         document.add_integer("thread", thread)
         document.add_integer("moment", moment)
-        document.add_bytes("row", orjson.dumps((*whole[:-3], part, len(texts), text)))
+        document.add_integer("fingerprint", xxh3_64_intdigest(text.encode()) >> 24)
+        if len(texts) > 1 and whole.type == AGENT_RESPONSE:
+            document.add_boolean("is_long_reply", True)
+        row = whole if len(texts) == 1 else whole._replace(text=text, part=part, parts=len(texts))
+        document.add_bytes("row", orjson.dumps(tuple(row)))
         yield document
 
 

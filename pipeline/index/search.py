@@ -1,6 +1,6 @@
 """The search indexes: one follows the log, and one the facts and summaries."""
 
-from memwell.pipeline.index.events import EVENTS
+from memwell.pipeline.index.events import EVENTS, unread_bytes
 from memwell.pipeline.index.knowledge import KNOWLEDGE
 from memwell.pipeline.index.shelf import Shelf
 from memwell.pipeline.store import Store
@@ -18,6 +18,11 @@ def rebuild(store: Store) -> int:
     events = Shelf(store, EVENTS).rebuild()
     Shelf(store, KNOWLEDGE).rebuild()
     return events + catch_up(store)
+
+
+def backlog(store: Store) -> int:
+    """The bytes of log that `catch_up` would read. It never waits."""
+    return unread_bytes(store, Shelf(store, EVENTS).position())
 
 
 def check(store: Store) -> list[str]:

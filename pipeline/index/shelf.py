@@ -22,7 +22,7 @@ from memwell.pipeline.index.snapshot import Snapshot, is_whole, segment_files
 from memwell.pipeline.store import Store
 
 # An index in any other format is rebuilt.
-FORMAT = 1
+FORMAT = 4
 _HEAP_BYTES = 64_000_000
 _ROWS_PER_COMMIT = 200_000
 
@@ -52,7 +52,7 @@ class Batch:
         self.snapshot = snapshot  # As the index was before.
         self.opstamp = snapshot.opstamp
         self.pending = 0
-        self.items = 0  # Events, facts or summaries read, for the feed to count.
+        self.events = 0  # Counted by the feed.
         self._writer: IndexWriter | None = None
 
     def add(self, document: Document) -> None:
@@ -103,7 +103,7 @@ class Shelf:
         self._opened: _Opened | None = None
 
     def catch_up(self) -> tuple[Snapshot, int]:
-        """An up-to-date snapshot, and how many items had to be indexed for it."""
+        """An up-to-date snapshot, and how many events had to be indexed for it."""
         version = self._feed.version(self._store)
         with suppress(Damaged):
             opened = self._open()
@@ -112,10 +112,12 @@ class Shelf:
         with self._writing(), locked(self._lock):
             try:
                 opened = self._open()
-                items = self._follow(opened.folder, opened.position, opened.snapshot)
+                events = self._follow(opened.folder, opened.position, opened.snapshot)
             except Damaged:
-                items = self._start_afresh()
-            return self._open().snapshot, items
+                if not self._damage():
+                    raise  # The disk failed, not the index.
+                events = self._start_afresh()
+            return self._open().snapshot, events
 
     def rebuild(self) -> int:
         """Build a new index beside the old one, which serves until the new one is whole."""
@@ -132,23 +134,38 @@ class Shelf:
                 folder = draft.rename(draft.with_suffix(".live"))
                 self._save(folder, batch.opstamp, position, position)
                 self._remove_all_but(folder, "*")
-            return batch.items
+            return batch.events
 
-    def discard(self) -> None:
-        """Have the next reader start afresh."""
-        with locked(self._lock):
-            self._state.unlink(missing_ok=True)
+    def position(self) -> Position:
+        """How far the feed has been read, without catching up or waiting."""
+        try:
+            return self._open().position
+        except Damaged:
+            return {}
 
     def problems(self) -> list[str]:
-        if not self._state.exists():
-            return []
         with locked(self._lock):
-            try:
-                with noticing_damage():
-                    _check_files(self._open().folder, written_after=0)
-            except Damaged as error:
-                return [f"the {self._feed.name} index is damaged ({error}); run `memwell reindex`"]
-        return []
+            damage = self._damage() if self._state.exists() else None
+        advice = "run `memwell reindex`"
+        return [f"the {self._feed.name} index is damaged ({damage}); {advice}"] if damage else []
+
+    def discard_if_damaged(self) -> None:
+        with locked(self._lock):
+            if self._damage():
+                self._state.unlink(missing_ok=True)
+
+    def close(self) -> None:
+        self._opened = None
+
+    def _damage(self) -> Damaged | None:
+        """Reads every file. Under the lock only."""
+        self.close()
+        try:
+            with noticing_damage():
+                _check_files(self._open().folder, written_after=0)
+        except Damaged as error:
+            return error
+        return None
 
     def _open(self) -> _Opened:
         with noticing_damage():
@@ -198,7 +215,7 @@ class Shelf:
                         position = reached
             finally:
                 batch.close()
-        return batch.items
+        return batch.events
 
     def _start_afresh(self) -> int:
         if self._root.is_file():

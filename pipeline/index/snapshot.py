@@ -54,10 +54,10 @@ def has_any(field: str, terms: Iterable[str | int]) -> Query:
     return Query.term_set_query(schema(), field, list(terms))
 
 
-def between(first: int | None, end: int | None) -> Query:
-    """Rows from one moment up to, but not including, another."""
+def between(field: str, first: int | None, end: int | None) -> Query:
+    """Rows from one number up to, but not including, another."""
     first, end = -(1 << 63) if first is None else first, (1 << 63) - 1 if end is None else end
-    return Query.range_query(schema(), "moment", FieldType.Integer, first, end, True, False)
+    return Query.range_query(schema(), field, FieldType.Integer, first, end, True, False)
 
 
 def any_of(queries: Iterable[Query]) -> Query:

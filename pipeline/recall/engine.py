@@ -1,53 +1,144 @@
 """One recall across facts, summaries and events."""
 
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from tantivy import Query
+
+from memwell.pipeline.event import ROUND, MemoryEvent
 from memwell.pipeline.index.events import EVENTS
 from memwell.pipeline.index.knowledge import KNOWLEDGE
-from memwell.pipeline.index.shelf import Shelf
-from memwell.pipeline.recall.candidates import event_filters, find_candidates
-from memwell.pipeline.recall.excerpt import excerpt
-from memwell.pipeline.recall.hit import Hit, Question, Recollection
-from memwell.pipeline.recall.inquiry import read_question
+from memwell.pipeline.index.shelf import Damaged, Shelf, noticing_damage
+from memwell.pipeline.index.snapshot import Snapshot
+from memwell.pipeline.recall.candidates import SHORTLIST, find_candidates
+from memwell.pipeline.recall.filters import event_filters, knowledge_filters, time_filters
+from memwell.pipeline.recall.finds import Find, find_of, finish
+from memwell.pipeline.recall.hit import RELEVANT, Question, Recollection
+from memwell.pipeline.recall.inquiry import Inquiry, read_question
+from memwell.pipeline.recall.measures import measurements
+from memwell.pipeline.recall.merge import merge
 from memwell.pipeline.recall.rank import rank
+from memwell.pipeline.recall.timeline import happenings
+from memwell.pipeline.rounds.sync import is_outdated, sync_rounds
 from memwell.pipeline.store import Store
 from memwell.pipeline.times import now
 
+if TYPE_CHECKING:
+    from memwell.pipeline.recall.meaning import Meanings
+
+# What is offered in place of a missing phrase or an empty day is never more than a guess.
+_GUESS = 0.25
+
 
 class Recaller:
+    """Keeps the indexes open between questions. Threads may share one."""
+
     def __init__(self, store: Store) -> None:
         self._store = store
-        self.close()
+        self._events, self._known = Shelf(store, EVENTS), Shelf(store, KNOWLEDGE)
 
     def catch_up(self) -> int:
+        """Index what is new, and count the events."""
+        sync_rounds(self._store)
+        _, events = self._events.catch_up()
         self._known.catch_up()
-        return self._events.catch_up()[1]
+        return events
 
     def recall(self, question: Question) -> Recollection:
-        events, known = self._events.catch_up()[0], self._known.catch_up()[0]
-        inquiry = read_question(question, events, known, now().astimezone(self._store.zone))
-        ranked = rank(find_candidates(events, inquiry, event_filters(question, events)), inquiry)
-        weights = {term: c.weight for c in inquiry.concepts for term in c.forms}
-        hits = []
-        for scored in ranked[: question.k]:
-            row = scored.row
-            line, highlights = excerpt(row.text, weights)
-            hits.append(
-                Hit(
-                    id=row.id,
-                    layer="stm",
-                    text=row.text,
-                    timestamp=row.timestamp,
-                    score=scored.score,
-                    confidence=scored.confidence,
-                    event_ids=[row.id],
-                    source=row.source,
-                    project=row.project,
-                    type=row.type,
-                    speaker=row.speaker,
-                    excerpt=line,
-                    highlights=highlights,
-                )
-            )
-        return Recollection(hits, inquiry.understood())
+        sync_rounds(self._store)
+        try:
+            with noticing_damage():
+                return self._recall(question)
+        except Damaged:
+            self._events.discard_if_damaged()
+            self._known.discard_if_damaged()
+        return self._recall(question)
 
     def close(self) -> None:
-        self._events, self._known = Shelf(self._store, EVENTS), Shelf(self._store, KNOWLEDGE)
+        self._events.close()
+        self._known.close()
+        self.__dict__.pop("_meanings", None)
+
+    def _recall(self, question: Question) -> Recollection:
+        (events, _), (known, _) = self._events.catch_up(), self._known.catch_up()
+        inquiry = read_question(question, events, known, now().astimezone(self._store.zone))
+        finds = self._finds(inquiry, events, known)
+        if question.graph and question.wants("stm"):
+            from memwell.pipeline.recall.links import with_links
+
+            finds = with_links(self._store, question, finds)
+        hits = finish(finds[: question.k], inquiry.term_weights(), question.budget)
+        # A hit that was moved up takes the score of those it passed, so scores never rise.
+        for at in reversed(range(len(hits) - 1)):
+            hits[at].score = max(hits[at].score, hits[at + 1].score)
+        return Recollection(hits, inquiry.understood())
+
+    def _finds(self, inquiry: Inquiry, events: Snapshot, known: Snapshot) -> list[Find]:
+        """A phrase, and a time such as "yesterday", limit the search unless nothing is then left."""
+        period = inquiry.period
+        if period and inquiry.is_only_a_time:
+            return self._happenings(
+                inquiry, events, known, time_filters(period.since, period.until)
+            )
+        window = time_filters(period.since, period.until) if period and period.from_now else []
+        finds = self._search(inquiry, events, known, window)
+        missed = (
+            not finds if inquiry.phrases else not any(f.hit.confidence >= RELEVANT for f in finds)
+        )
+        if missed and (window or inquiry.phrases) and inquiry.has_subject:
+            finds = self._search(replace(inquiry, phrases=[]), events, known, [])
+            for find in finds:
+                find.hit.confidence = round(find.hit.confidence * _GUESS, 2)
+        return finds
+
+    def _search(
+        self, inquiry: Inquiry, events: Snapshot, known: Snapshot, window: list[Query]
+    ) -> list[Find]:
+        question, store = inquiry.question, self._store
+        kept = 2 * question.k  # Some will turn out to be repeats.
+        layers: dict[str, list[Find]] = {"ltm": [], "mtm": [], "stm": []}
+        for layer in ("ltm", "mtm"):
+            if question.wants(layer) and known.size:
+                filters = knowledge_filters(question, layer) + window
+                ranked = rank(find_candidates(known, inquiry, filters, question.k), inquiry)
+                layers[layer] = [find_of(each, layer, known) for each in ranked[: question.k]]
+        if question.wants("stm"):
+            filters = event_filters(question, events) + window
+            candidates = find_candidates(events, inquiry, filters, max(SHORTLIST, kept))
+            if question.semantic and store.config.semantic.model:
+                candidates = self._meanings.weigh(candidates, inquiry, events, filters)
+            ranked = rank(candidates, inquiry)[:kept]
+            layers["stm"] = self._standing([find_of(each, "stm", events) for each in ranked])
+        measured = measurements(store, inquiry) if question.wants("mtm") else []
+        return measured + merge(store, inquiry, *layers.values())
+
+    def _happenings(
+        self, inquiry: Inquiry, events: Snapshot, known: Snapshot, window: list[Query]
+    ) -> list[Find]:
+        """Summaries lead, with at most a third of the places if events are wanted too."""
+        question, finds = inquiry.question, []
+        layer = "ltm" if question.layer == "ltm" else "mtm"
+        if question.wants(layer):
+            limit = question.k if question.layer else question.k // 3
+            finds = happenings(known, layer, knowledge_filters(question, layer) + window, limit)
+        if question.wants("stm"):
+            filters = event_filters(question, events) + window
+            finds += self._standing(happenings(events, "stm", filters, question.k - len(finds)))
+        facts = finds if layer == "ltm" else []
+        return merge(self._store, inquiry, facts, [], [] if facts else finds)
+
+    def _standing(self, finds: list[Find]) -> list[Find]:
+        """Without earlier versions of rounds that were edited or deleted."""
+        return [
+            find
+            for find in finds
+            if find.hit.type != ROUND
+            or not is_outdated(self._store, MemoryEvent(id=find.hit.id, type=ROUND))
+        ]
+
+    @cached_property
+    def _meanings(self) -> "Meanings":
+        from memwell.pipeline.recall.meaning import Meanings
+
+        return Meanings(self._store)

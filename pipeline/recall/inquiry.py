@@ -1,10 +1,10 @@
 """Reads a question: its words and their weights, its phrases and its time."""
 
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
-from math import log
+from functools import cache, cached_property
+from math import log, sqrt
 
 from memwell.pipeline.index.rows import OUTPUT, SAID, label, moment_of
 from memwell.pipeline.index.snapshot import Snapshot, between
@@ -20,21 +20,35 @@ _MOST_CORRECTIONS = 4
 # A small store cannot show which words are rare, so rarity is judged as if it had this many more.
 _UNSEEN_ROWS = 50
 
-# Shares of a word's full weight.
+# Shares of a full weight.
 FRAMING = 0.3
-NAME = 0.2
-DATE = 0.3
-CORRECTED = 0.7
+SPEAKER = 0.2  # In the text, a speaker's name is mostly a greeting.
+CORRECTED = 0.8
+LOOK_ALIKE = 0.4
+LONG_REPLY = 0.4
 
 # Words that frame a question, more often than they are its subject.
 _FRAMING_WORDS = """
     according anything ask bring chat conversation describe detail discuss earlier everything
-    explain give go going happen help kind know like likely list long many mention much need
-    please previous previously provide recall recent recently regarding remember remind say share
-    show something sort speak summarize summarise summary talk tell thing think type use want way
+    explain give go happen help kind know like likely list long many mention much need please
+    previous previously provide recall recent recently regarding remember remind say share show
+    something sort speak summarize summarise summary talk tell thing think type use want way
+"""
+# With a time, these only ask what happened then.
+_ACTIVITY_WORDS = "accomplish achieve activity day event get make new news occur recap ship work"
+# Words that memory is likely to have put another way, so that their absence says little.
+_EVERYDAY_WORDS = """
+    add agree bad become begin best better big buy call cause change choose come create current
+    currently day decide decision different drop end enjoy favorite favourite feel find finish
+    first fix get good great important issue keep last later leave little look love main make mean
+    move new next now old one people person pick place plan prefer problem put really reason right
+    see set start still stop suggest switch take time try turn two usually work wrong year
 """
 _QUOTED = re.compile(r'"([^"]+)"|“([^”]+)”|「([^」]+)」')
 _IDENTIFIER = re.compile(r"#\d+|[^\W_][_./:\\@-]+[^\W_]|[a-z][A-Z]|[A-Za-z]\d|\d[A-Za-z]{3}")
+_ASKS_FOR_REPLY = re.compile(
+    r"\b(?:did you|you (?:\w+ed|said|told|gave|wrote|made)|your|assistant|agent)\b", re.IGNORECASE
+)
 _EDGES = ".,;:!?\"'`()[]{}<>“”*"
 
 
@@ -43,24 +57,47 @@ class Concept:
     """A word of the question. Each of its `forms` is a term, and how well that stands for it."""
 
     forms: dict[str, float]
-    weight: float
-    rows: int  # How many hold it.
-    is_name: bool = False  # Of a speaker or a project.
-    is_subject: bool = True  # It does more than frame the question or date it.
+    is_known: bool  # Somewhere in memory.
+    weight: float  # In a score.
+    need: float  # In a confidence.
+    certainty: float = 1.0  # That it was read rightly.
+    names: str = ""  # The label of the speaker or the project that it names.
+    is_subject: bool = False  # It does more than name someone, or frame or date the question.
 
 
-@dataclass(slots=True)
+@dataclass
 class Inquiry:
     question: Question
+    store_size: int  # In passages.
+    reply_share: float  # An assistant's long replies touch on everything, so they count for less.
     concepts: list[Concept] = field(default_factory=list)
     phrases: list[str] = field(default_factory=list)  # Must be there, word for word.
     identifiers: list[str] = field(default_factory=list)  # Count for more when they are whole.
     period: Period | None = None
     corrections: dict[str, list[str]] = field(default_factory=dict)
 
-    @property
+    @cached_property
+    def rarest(self) -> float:
+        """The weight of a word that occurs once."""
+        return _weight(1, self.store_size)
+
+    @cached_property
     def has_subject(self) -> bool:
-        return bool(self.phrases) or any(c.is_subject and not c.is_name for c in self.concepts)
+        return bool(self.phrases) or any(concept.is_subject for concept in self.concepts)
+
+    @cached_property
+    def usual_score(self) -> float:
+        """About what a good match of this question scores."""
+        return sqrt(sum(concept.weight for concept in self.concepts) * self.rarest)
+
+    @property
+    def is_only_a_time(self) -> bool:
+        return (
+            bool(self.period) and not self.has_subject and not any(c.names for c in self.concepts)
+        )
+
+    def term_weights(self) -> dict[str, float]:
+        return {term: concept.weight for concept in self.concepts for term in concept.forms}
 
     def understood(self) -> Understood:
         understood = Understood(corrections=self.corrections)
@@ -74,29 +111,34 @@ class Inquiry:
 def read_question(question: Question, events: Snapshot, known: Snapshot, now: datetime) -> Inquiry:
     """`known` is the index of facts and summaries, and `now` is in the user's zone."""
     text = question.text[:_LONGEST_QUESTION].encode(errors="replace").decode()
-    inquiry = Inquiry(question)
+    inquiry = Inquiry(
+        question,
+        store_size=events.size,
+        reply_share=1.0 if _ASKS_FOR_REPLY.search(text) else LONG_REPLY,
+    )
     quoted = ("".join(groups) for groups in _QUOTED.findall(text))
     inquiry.phrases = [phrase for phrase in map(plain_words, quoted) if phrase]
 
     def has_events(since: datetime, until: datetime) -> bool:
-        return bool(events.best(between(moment_of(since), moment_of(until)), 1))
+        return bool(events.best(between("moment", moment_of(since), moment_of(until)), 1))
 
-    unquoted = _QUOTED.sub(lambda match: " " * len(match[0]), text)
+    unquoted = _QUOTED.sub(lambda match: "\0" * len(match[0]), text)
     inquiry.period, dates = find_period(unquoted, now, has_events), ""
     for start, end in inquiry.period.places if inquiry.period else ():
         dates += f" {text[start:end]}"
         text = f"{text[:start]}{' ' * (end - start)}{text[end:]}"
     chunks = (chunk.strip(_EDGES) for chunk in text.split())
-    inquiry.identifiers = [folded(chunk) for chunk in chunks if _IDENTIFIER.search(chunk)][:8]
+    inquiry.identifiers = [c for c in chunks if len(c) < 300 and _IDENTIFIER.search(c)][:8]
 
     concepts = _concepts(inquiry, text, events, known)
     if inquiry.period and not inquiry.period.from_now:
         # A date can also be what an event speaks of, as a deadline is.
         for term in terms(dates):
-            concepts.setdefault(term, _concept(term, events, DATE))
-    rarest = sorted(concepts.values(), key=lambda concept: (not concept.rows, -concept.weight))
-    kept = {id(concept) for concept in rarest[:_MOST_CONCEPTS]}
-    inquiry.concepts = [concept for concept in concepts.values() if id(concept) in kept]
+            rows = _rows_with(term, events)
+            weight = FRAMING * _weight(rows, events.size)
+            concepts.setdefault(term, Concept({term: 1.0}, bool(rows), weight, need=0))
+    ordered = sorted(concepts.values(), key=lambda concept: (not concept.is_known, -concept.weight))
+    inquiry.concepts = ordered[:_MOST_CONCEPTS]
     return inquiry
 
 
@@ -111,43 +153,62 @@ def rarity(rows: int, total: int) -> float:
 
 
 def _concepts(inquiry: Inquiry, text: str, events: Snapshot, known: Snapshot) -> dict[str, Concept]:
-    framing, concepts, looked_up = set(terms(_FRAMING_WORDS)), {}, 0
-    for word in dict.fromkeys(words(text)):
+    framing = _terms_of(_FRAMING_WORDS + (_ACTIVITY_WORDS if inquiry.period else ""))
+    concepts, fuzzy, doubtful = {}, inquiry.question.fuzzy, []
+    for position, word in enumerate(dict.fromkeys(words(text))):
         found = terms(word)
-        for term in found:
-            if term in concepts:
-                continue
-            light = term in framing or (len(term) == 1 < len(word) and is_unspaced(word))
-            concepts[term] = concept = _concept(term, events, FRAMING if light else 1.0)
-            if events.count("labels", label("name", term)):
-                concept.is_name = True
-            elif not light and len(found) == 1 and looked_up < _MOST_CORRECTIONS:
-                unknown = not concept.rows and not known.count(SAID, term)
-                if unknown or inquiry.question.fuzzy:
-                    looked_up += 1
-                    near = near_words(events, word, wide=inquiry.question.fuzzy)
-                    _correct(concept, near, events)
-                    inquiry.corrections |= {word: near} if near else {}
+        for term in (term for term in found if term not in concepts):
+            rows = _rows_with(term, events)
+            full, is_known = _weight(rows, events.size), bool(rows or known.count(SAID, term))
+            if events.count("labels", speaker := label("by", term)):
+                concept = Concept({term: 1.0}, True, SPEAKER * full, full / 2, names=speaker)
+            elif events.count("labels", project := label("in", term)):
+                concept = Concept({term: 1.0}, True, full, full / 2, names=project)
+            elif term in framing or _is_particle(term, word):
+                concept = Concept({term: 1.0}, is_known, FRAMING * full, FRAMING * full / 2)
+            else:
+                need = full * _emphasis(term, word, first=not position)
+                concept = Concept({term: 1.0}, is_known, full, need, is_subject=True)
+                misspelt = not is_known and term not in _terms_of(_EVERYDAY_WORDS)
+                if term == found[0] and (fuzzy or misspelt):
+                    doubtful.append((word, concept))
+            concepts[term] = concept
+    for word, concept in doubtful[:_MOST_CORRECTIONS]:
+        if near := near_words(events, word, wide=fuzzy):
+            inquiry.corrections[word] = near
+            _add_forms(concept, [terms(each)[0] for each in near], events)
     return concepts
 
 
-def _concept(term: str, events: Snapshot, share: float) -> Concept:
-    rows = _rows_with(term, events)
-    return Concept({term: 1.0}, share * _weight(rows, events), rows, is_subject=share == 1)
+def _is_particle(term: str, word: str) -> bool:
+    """One character of a script without spaces, or a pair with the kana that carry grammar."""
+    if term == word or not is_unspaced(term):
+        return False
+    return len(term) == 1 or any("\u3040" <= character <= "\u309f" for character in term)
 
 
-def _correct(concept: Concept, near: Iterable[str], events: Snapshot) -> None:
-    """A known word's look-alikes count for less than a misspelt word's corrections."""
-    forms = [terms(word)[0] for word in near]
-    concept.forms |= dict.fromkeys(forms, CORRECTED / 2 if concept.rows else CORRECTED)
-    if forms and not concept.rows:
-        concept.rows = max(_rows_with(term, events) for term in forms)
-        concept.weight = _weight(concept.rows, events)
+def _emphasis(term: str, word: str, *, first: bool) -> float:
+    """A proper noun or a number is what a question is about, and has no other wording."""
+    if term in _terms_of(_EVERYDAY_WORDS):
+        return 0.5
+    return 1.5 if (word[0].isupper() and not first) or not word.isalpha() else 1.0
+
+
+def _add_forms(concept: Concept, forms: list[str], events: Snapshot) -> None:
+    concept.forms |= dict.fromkeys(forms, LOOK_ALIKE if concept.is_known else CORRECTED)
+    if not concept.is_known:
+        concept.weight = _weight(max(_rows_with(term, events) for term in forms), events.size)
+        concept.is_known, concept.certainty = True, CORRECTED
 
 
 def _rows_with(term: str, events: Snapshot) -> int:
     return events.count(SAID, term) + events.count(OUTPUT, term)
 
 
-def _weight(rows: int, events: Snapshot) -> float:
-    return rarity(max(rows, 1), events.size + _UNSEEN_ROWS)
+def _weight(rows: int, total: int) -> float:
+    return rarity(max(rows, 1), total + _UNSEEN_ROWS)
+
+
+@cache
+def _terms_of(word_list: str) -> frozenset[str]:
+    return frozenset(terms(word_list))

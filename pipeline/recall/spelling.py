@@ -22,7 +22,7 @@ def near_words(snapshot: Snapshot, word: str, *, wide: bool) -> list[str]:
     from rapidfuzz import process
     from rapidfuzz.distance import OSA
 
-    slips = (1 if len(word) < 8 else 2) + (wide and len(word) > 4)
+    slips = (1 if len(word) < 9 - wide else 2) + (wide and len(word) > 4)
     stem, vocabulary = "".join(terms(word)[:1]), set()
     for query in _similar_stems(word, stem, slips):
         for address in snapshot.newest(query, _ROWS_READ):

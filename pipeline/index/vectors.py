@@ -1,0 +1,139 @@
+"""Keeps a vector for each passage of what was said, in `index/vectors.sqlite`.
+
+Embedding is slow, so it follows the log by itself and is saved a batch at a time. A rebuild of
+the search index leaves it alone.
+"""
+
+import sqlite3
+from collections.abc import Callable, Collection, Iterator
+from contextlib import closing
+from pathlib import Path
+
+from xxhash import xxh3_64_hexdigest
+
+from memwell.pipeline.database import connect, delete_database, is_corrupt, scrub, transaction
+from memwell.pipeline.disk import locked
+from memwell.pipeline.event import SENSOR_READING
+from memwell.pipeline.index.events import event_row, numbered_events
+from memwell.pipeline.index.rows import OUTPUT_TYPES, passages
+from memwell.pipeline.stm.partition import Partition
+from memwell.pipeline.store import Store
+
+_BATCH = 32
+_MOST_PASSAGES = 8  # Of one event.
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS vectors (
+    number INTEGER PRIMARY KEY AUTOINCREMENT, partition TEXT NOT NULL, event TEXT NOT NULL,
+    part INTEGER NOT NULL, digest TEXT NOT NULL, turn INTEGER NOT NULL, model TEXT NOT NULL,
+    vector BLOB NOT NULL);
+CREATE INDEX IF NOT EXISTS by_partition ON vectors (partition);
+CREATE INDEX IF NOT EXISTS by_model ON vectors (model);
+CREATE TABLE IF NOT EXISTS done (partition TEXT PRIMARY KEY, stamp TEXT NOT NULL);
+"""
+_INSERT = "INSERT INTO vectors VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)"
+
+_Key = tuple[str, int, str]  # Event id, passage number and the digest of model and text.
+
+
+def vectors_path(store: Store) -> Path:
+    return store.home / "index" / "vectors.sqlite"
+
+
+def embed_pending(store: Store, should_stop: Callable[[], bool] = lambda: False) -> int:
+    """Embed what has no vector yet, newest first, and count the passages. Needs a model."""
+    if not store.config.semantic.model:
+        return 0
+    with locked(store.lock_path("embedding")):
+        try:
+            return _embed_pending(store, should_stop)
+        except sqlite3.DatabaseError as error:
+            if not is_corrupt(error):
+                raise
+        delete_database(vectors_path(store))
+        return _embed_pending(store, should_stop)
+
+
+def forget_vectors(store: Store, event_ids: Collection[str]) -> None:
+    """Call it once the events have left the log, so that no embedding in progress saves them."""
+    if not vectors_path(store).exists():
+        return
+    try:
+        with closing(connect(vectors_path(store), _SCHEMA)) as database:
+            with transaction(database):
+                database.execute("CREATE TEMP TABLE gone (event TEXT PRIMARY KEY)")
+                database.executemany("REPLACE INTO gone VALUES (?)", [(id,) for id in event_ids])
+                database.execute("DELETE FROM vectors WHERE event IN gone")
+            scrub(database)
+    except sqlite3.DatabaseError as error:
+        if not is_corrupt(error):
+            raise
+        delete_database(vectors_path(store))
+
+
+def _embed_pending(store: Store, should_stop: Callable[[], bool]) -> int:
+    model, embedded = str(store.config.semantic.model), 0
+    with closing(connect(vectors_path(store), _SCHEMA)) as database:
+        partitions = store.log.partitions()
+        done = dict(database.execute("SELECT partition, stamp FROM done"))
+        for name in done.keys() - partitions.keys():
+            with transaction(database):
+                database.execute("DELETE FROM vectors WHERE partition = ?", (name,))
+                database.execute("DELETE FROM done WHERE partition = ?", (name,))
+        for name, partition in reversed(partitions.items()):
+            stamp = f"{model} {partition.generation} {partition.size}"
+            if done.get(name) != stamp:
+                database.execute("REPLACE INTO done VALUES (?, '')", (name,))
+                for count in _embed_partition(store, database, partition):
+                    embedded += count
+                    if should_stop():
+                        return embedded
+                database.execute("REPLACE INTO done VALUES (?, ?)", (name, stamp))
+    return embedded
+
+
+def _embed_partition(
+    store: Store, database: sqlite3.Connection, partition: Partition
+) -> Iterator[int]:
+    """Yields the size of each batch once it is saved."""
+    from memwell.pipeline.index.embedding import embed, packed
+
+    settings, wanted = store.config.semantic, dict(_passages(store, partition))
+    query = "SELECT number, turn, event, part, digest FROM vectors WHERE partition = ?"
+    with transaction(database):
+        for number, turn, *key in database.execute(query, (partition.name,)).fetchall():
+            now_at, _ = wanted.pop(tuple(key), (None, ""))
+            if now_at is None:
+                database.execute("DELETE FROM vectors WHERE number = ?", (number,))
+            elif now_at != turn:  # An earlier turn was forgotten. A new number tells readers.
+                saved = "SELECT vector FROM vectors WHERE number = ?"
+                (vector,) = database.execute(saved, (number,)).fetchone()
+                database.execute("DELETE FROM vectors WHERE number = ?", (number,))
+                database.execute(_INSERT, (partition.name, *key, now_at, settings.model, vector))
+    missing = list(wanted.items())
+    for start in range(0, len(missing), _BATCH):
+        batch = missing[start : start + _BATCH]
+        vectors = embed(settings, [text for _, (_, text) in batch])
+        with transaction(database):
+            current = store.log.partitions().get(partition.name)
+            if not current or current.generation != partition.generation:
+                return  # Something was forgotten meanwhile. The next run starts afresh.
+            for (key, (turn, _)), vector in zip(batch, vectors, strict=True):
+                database.execute(
+                    _INSERT, (partition.name, *key, turn, settings.model, packed(vector))
+                )
+        yield len(batch)
+
+
+def _passages(store: Store, partition: Partition) -> Iterator[tuple[_Key, tuple[int, str]]]:
+    """The turn and the text of each passage that is embedded."""
+    model = store.config.semantic.model
+    for event, turn, _ in numbered_events(store, partition, 0, lambda _: 0):
+        if event.type not in OUTPUT_TYPES and event.type != SENSOR_READING:
+            row = event_row(event)
+            for part, passage in enumerate(passages(row.text)[:_MOST_PASSAGES]):
+                if passage.strip():
+                    text = f"{row.speaker}: {passage}" if row.speaker else passage
+                    yield (
+                        (event.id, part, xxh3_64_hexdigest(f"{model} {text}".encode())),
+                        (turn, text),
+                    )

@@ -1,0 +1,36 @@
+"""How sure recall is that a hit bears on the question."""
+
+from collections.abc import Mapping
+from math import exp
+
+from memwell.pipeline.recall.inquiry import Inquiry
+
+# A logistic model, fitted to questions that memory could and could not answer, and rounded.
+# `benchmarks/recall.py` checks its calibration.
+_BIAS = -3.0
+_COVERAGE = 4.5  # The share of the question that the hit holds.
+_AMOUNT = 1.25  # How many rare words that comes to.
+_UNKNOWN = -4.0  # The share of the question that is nowhere in memory.
+_MOST_AMOUNT = 4.0
+# A small store lacks most words, so there their absence counts for as little as half.
+_TELLING_SIZE = 500
+# Similarities of meaning that give no confidence, and all that they can.
+_UNRELATED, _PARAPHRASE = 0.2, 0.7
+
+
+def word_confidence(inquiry: Inquiry, held: Mapping[int, float]) -> float:
+    """`held` says, by position, how fully the hit holds each of the question's concepts."""
+    concepts = inquiry.concepts
+    if not (total := sum(concept.need for concept in concepts)):
+        return 0.9 if inquiry.phrases else 0.0
+    found = [(concepts[at], share * concepts[at].certainty) for at, share in held.items()]
+    coverage = sum(concept.need * share for concept, share in found) / total
+    amount = sum(min(c.need, c.weight) * share for c, share in found) / inquiry.rarest
+    unknown = sum(c.need * (1 - c.certainty * c.is_known) for c in concepts) / total
+    unknown *= (1 + min(inquiry.store_size / _TELLING_SIZE, 1)) / 2
+    odds = _BIAS + _COVERAGE * coverage + _AMOUNT * min(amount, _MOST_AMOUNT) + _UNKNOWN * unknown
+    return 1 / (1 + exp(-odds))
+
+
+def meaning_confidence(similarity: float) -> float:
+    return 0.9 * min(max(similarity - _UNRELATED, 0) / (_PARAPHRASE - _UNRELATED), 1)

@@ -1,0 +1,88 @@
+"""Hits on their way out: made from ranked rows, then given their text, excerpt and budget."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from memwell.pipeline.fact import Fact
+from memwell.pipeline.index.rows import Row
+from memwell.pipeline.index.snapshot import Snapshot, has, has_any, narrowed
+from memwell.pipeline.plaintext import estimate_tokens
+from memwell.pipeline.recall.excerpt import EXCERPT_LENGTH, excerpt
+from memwell.pipeline.recall.hit import Hit
+from memwell.pipeline.recall.rank import Ranked
+
+_PASSAGES_AROUND = 3
+_SHORTEST_EXCERPT = 20
+
+
+@dataclass(slots=True)
+class Find:
+    hit: Hit
+    concepts: set[int] = field(default_factory=set)  # Those of the question that it holds.
+    fact: Fact | None = None
+    # Where the rest of its text is, if the hit has one passage of several.
+    rest: tuple[Snapshot, int, Row] | None = None
+
+
+def row_hit(row: Row, layer: str, score: float, confidence: float) -> Hit:
+    return Hit(
+        id=row.id,
+        layer=layer,
+        text=row.text,
+        timestamp=row.timestamp,
+        score=score,
+        confidence=round(confidence, 2),
+        event_ids=[row.id] if layer == "stm" else list(row.cited),
+        source=row.source,
+        project=row.project,
+        type=row.type,
+        speaker=row.speaker,
+    )
+
+
+def find_of(ranked: Ranked, layer: str, snapshot: Snapshot) -> Find:
+    row = ranked.row
+    rest = (snapshot, ranked.candidate.turn, row) if row.parts > 1 else None
+    hit = row_hit(row, layer, ranked.score, ranked.confidence)
+    return Find(hit, set(ranked.strengths), rest=rest)
+
+
+def finish(finds: list[Find], weights: Mapping[str, float], budget: int | None) -> list[Hit]:
+    """With a budget, each text is cut to its excerpt, and hits stop when the tokens run out."""
+    hits = []
+    for find in finds:
+        hit, length = find.hit, EXCERPT_LENGTH
+        shown = find.fact.quote if find.fact else hit.text
+        hit.excerpt, hit.highlights = excerpt(shown, weights)
+        if budget is None:
+            hit.text = _wider_text(*find.rest) if find.rest else hit.text
+        else:
+            hit.text = excerpt(hit.text, weights)[0]
+            # The best hit is shortened to fit rather than left out.
+            while not hits and _tokens(hit) > budget and length > _SHORTEST_EXCERPT:
+                length = length * 3 // 4
+                hit.excerpt, hit.highlights = excerpt(shown, weights, length)
+                hit.text = excerpt(hit.text, weights, length)[0] if find.fact else hit.excerpt
+            if (budget := budget - _tokens(hit)) < 0:
+                break
+        hits.append(hit)
+    return hits
+
+
+def _tokens(hit: Hit) -> int:
+    """Of the hit as `memwell recall` prints it."""
+    heading = f"10. {hit.timestamp} {hit.speaker or hit.type} {hit.source} {hit.project} {hit.id}"
+    quote = hit.excerpt if hit.layer == "ltm" else ""
+    evidence = "" if hit.layer == "stm" else f"evidence: {' '.join(hit.event_ids[:3])}"
+    return estimate_tokens(f"{heading} 100%\n    {hit.text}\n    {quote}\n    {evidence}")
+
+
+def _wider_text(snapshot: Snapshot, turn: int, row: Row) -> str:
+    """The passages around the one that matched, with an ellipsis where more was left out."""
+    span = 2 * _PASSAGES_AROUND + 1
+    first = max(min(row.part - _PASSAGES_AROUND, row.parts - span), 0)
+    parts = range(first, min(first + span, row.parts))
+    query = narrowed(has("turn", turn), [has_any("labels", (f"part:{n}" for n in parts))])
+    rows = sorted((snapshot.row(at) for _, at in snapshot.best(query, span)), key=lambda r: r.part)
+    text = "".join(each.text for each in rows)
+    return f"{'…' if first else ''}{text}{'…' if parts.stop < row.parts else ''}"

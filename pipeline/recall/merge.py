@@ -1,0 +1,131 @@
+"""Puts facts, summaries and events in one order, in which no hit repeats another."""
+
+from collections.abc import Iterable, Iterator
+
+from memwell.pipeline.fact import Fact
+from memwell.pipeline.index.terms import terms
+from memwell.pipeline.ltm.read import facts_citing, get_fact
+from memwell.pipeline.recall.finds import Find
+from memwell.pipeline.recall.hit import Hit
+from memwell.pipeline.recall.inquiry import Inquiry, plain_words
+from memwell.pipeline.store import Store
+from memwell.pipeline.times import read_time
+
+# A fact is direct when it is this sure, and holds nearly as much of the question as any event.
+_DIRECT, _NEARLY = 0.5, 0.9
+_MOST_DIRECT = 3
+_SUMMARY_SHARE = 0.5
+# An event adds nothing to a fact that quotes this much of it.
+_QUOTED_WHOLE = 0.7
+_LONGEST_CHAIN = 20
+
+
+def merge(
+    store: Store, inquiry: Inquiry, facts: list[Find], summaries: list[Find], events: list[Find]
+) -> list[Find]:
+    """Direct facts first, each above its evidence; then the rest by score."""
+    facts = [find for find in facts if _load_fact(store, find)]
+    bar = max(_DIRECT, _NEARLY * max((find.hit.confidence for find in events), default=0))
+    direct = [find for find in facts if find.hit.confidence >= bar][:_MOST_DIRECT]
+    for find in summaries:
+        find.hit.score = round(find.hit.score * _SUMMARY_SHARE, 4)
+    ordered = []
+    for find in direct:
+        ordered += [find, *[e for e in events if e.hit.id in find.hit.event_ids][:1]]
+    ordered += sorted(events + facts + summaries, key=lambda find: -find.hit.score)
+    ordered = list({find.hit.id: find for find in ordered}.values())
+    return list(_without_repeats(_current_first(store, inquiry, ordered)))
+
+
+def _load_fact(store: Store, find: Find) -> bool:
+    """The index may be a moment behind the facts."""
+    if fact := get_fact(store, find.hit.id):
+        find.fact, find.hit = fact, _fact_hit(fact, find.hit)
+    return bool(fact)
+
+
+def _fact_hit(fact: Fact, standing: Hit) -> Hit:
+    return Hit(
+        id=fact.id,
+        layer="ltm",
+        text=fact.text,
+        timestamp=fact.valid_from,
+        score=standing.score,
+        confidence=standing.confidence,
+        event_ids=fact.event_ids,
+        source=fact.extractor,
+        project=fact.project,
+        type=f"fact.{fact.kind}",
+        speaker=fact.subject,
+        superseded=fact.valid_to is not None,
+    )
+
+
+def _current_first(store: Store, inquiry: Inquiry, finds: list[Find]) -> Iterator[Find]:
+    """Marks what no longer holds, and puts what replaced it just above."""
+    by_id = {find.hit.id: find for find in finds}
+    stated: dict[str, list[Fact]] = {}
+    for fact in facts_citing(store, [find.hit.id for find in finds if find.hit.layer == "stm"]):
+        for event_id in fact.event_ids:
+            stated.setdefault(event_id, []).append(fact)
+    for find in finds:
+        old = find.fact or _outdated(stated.get(find.hit.id, []), inquiry)
+        if old and old.valid_to:
+            find.hit.superseded = True
+            if (new := _successor(store, old)) and not _asks_about_then(inquiry, old):
+                if inquiry.question.wants("ltm") and _within_limits(inquiry, new):
+                    yield Find(_fact_hit(new, find.hit), find.concepts, new)
+                yield from [by_id[id] for id in new.event_ids if id in by_id][:1]
+        yield find
+
+
+def _outdated(stated: list[Fact], inquiry: Inquiry) -> Fact | None:
+    """An event's closed fact, unless the question is about one of its facts that still holds."""
+    asked = inquiry.term_weights().keys()
+    meant = [fact for fact in stated if asked & terms(f"{fact.text} {fact.quote}")] or stated
+    return meant[0] if meant and all(fact.valid_to for fact in meant) else None
+
+
+def _successor(store: Store, fact: Fact) -> Fact | None:
+    current: Fact | None = fact
+    for _ in range(_LONGEST_CHAIN):
+        if not current or not current.valid_to:
+            return current
+        current = get_fact(store, current.superseded_by) if current.superseded_by else None
+    return None
+
+
+def _asks_about_then(inquiry: Inquiry, old: Fact) -> bool:
+    until = inquiry.period and inquiry.period.until
+    return bool(until and old.valid_to and until <= read_time(old.valid_to))
+
+
+def _within_limits(inquiry: Inquiry, fact: Fact) -> bool:
+    question = inquiry.question
+    in_project = not question.project or fact.project in (None, question.project)
+    return in_project and not (question.until and read_time(fact.valid_from) >= question.until)
+
+
+def _without_repeats(finds: Iterable[Find]) -> Iterator[Find]:
+    kept: list[Find] = []
+    ids: set[str] = set()
+    texts: set[str] = set()
+    for find in finds:
+        text = plain_words(find.hit.text) or find.hit.text
+        if find.hit.id in ids or text in texts or any(_repeats(find, other) for other in kept):
+            continue
+        ids.add(find.hit.id)
+        texts.add(text)
+        kept.append(find)
+        yield find
+
+
+def _repeats(find: Find, earlier: Find) -> bool:
+    if find.hit.layer == earlier.hit.layer or set(find.hit.event_ids).isdisjoint(
+        earlier.hit.event_ids
+    ):
+        return False
+    if find.hit.layer != "stm":
+        return bool(find.concepts) and find.concepts <= earlier.concepts
+    quote = earlier.fact.quote if earlier.fact else ""
+    return len(quote) >= _QUOTED_WHOLE * len(find.hit.text)

@@ -1,0 +1,38 @@
+"""Answers a question that holds only a time with what happened then."""
+
+from collections.abc import Sequence
+from typing import TypeVar
+
+from tantivy import Query
+
+from memwell.pipeline.event import AGENT_RESPONSE, SENSOR_READING
+from memwell.pipeline.index.rows import OUTPUT_TYPES, label
+from memwell.pipeline.index.snapshot import Snapshot, has, has_any, narrowed, without
+from memwell.pipeline.recall.candidates import read_rows
+from memwell.pipeline.recall.finds import Find, row_hit
+
+T = TypeVar("T")
+
+_CONFIDENCE = 0.9
+_MOST_ROWS = 3000
+
+
+def happenings(snapshot: Snapshot, layer: str, filters: list[Query], limit: int) -> list[Find]:
+    """Rows from all through the period: what people said and did, and machines' if room is left."""
+    replies = has("labels", label("type", AGENT_RESPONSE))
+    output = has_any("labels", (label("type", each) for each in (*OUTPUT_TYPES, SENSOR_READING)))
+    finds: list[Find] = []
+    for tier in ([without(replies), without(output)], [replies], [output]):
+        if len(finds) < limit:
+            query = narrowed(has("labels", "part:0"), filters + tier)
+            chosen = _spread(snapshot.newest(query, _MOST_ROWS), limit - len(finds))
+            for candidate in read_rows(snapshot, chosen):
+                row = candidate.rows[0]
+                rest = (snapshot, candidate.turn, row) if row.parts > 1 else None
+                finds.append(Find(row_hit(row, layer, 1.0, _CONFIDENCE), rest=rest))
+    return finds
+
+
+def _spread(items: Sequence[T], count: int) -> list[T]:
+    count = min(count, len(items))
+    return [items[n * len(items) // count] for n in range(count)]
