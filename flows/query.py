@@ -7,7 +7,7 @@ from prefect import flow
 from pydantic import Secret
 
 from memwell.flows.steps import revealing_errors, running, step
-from memwell.pipeline.consolidate import consolidate, is_stale
+from memwell.pipeline.consolidate import consolidate
 from memwell.pipeline.recall.engine import Recaller
 from memwell.pipeline.recall.hit import Question, Recollection
 from memwell.pipeline.store import Store
@@ -17,8 +17,7 @@ Inquiry = tuple[Store, Recaller, Question]
 
 @step
 def freshen(store: Store) -> None:
-    if is_stale(store):
-        consolidate(store, llm=False)  # A question never waits for a model, or spends on one.
+    consolidate(store, llm=False)  # A question never waits for a model, or spends on one.
 
 
 @step

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, chdir, contextmanager
 
 from memwell.flows.app.cli.output import note
+from memwell.flows.app.cli.waiting import waiting
 from memwell.flows.app.daemon.prefect_server import PrefectServer, prefect_home
 from memwell.flows.app.daemon.presence import Presence, find_daemon
 from memwell.pipeline.disk import make_folder
@@ -112,28 +113,3 @@ def settled_daemon(store: Store) -> Presence | None:
             while (daemon := find_daemon(store)) and daemon.flows == "starting":
                 time.sleep(0.2)
     return daemon
-
-
-@contextmanager
-def waiting(message: str) -> Iterator[None]:
-    """Show what is taking time, with a running clock on a terminal."""
-    if not sys.stderr.isatty():
-        note(f"{message}…")
-        yield
-        return
-    from tqdm import tqdm
-
-    done = threading.Event()
-
-    def tick() -> None:
-        with tqdm(desc=message, bar_format="{desc}… {elapsed}", leave=False) as clock:
-            while not done.wait(0.5):
-                clock.refresh()
-
-    ticker = threading.Thread(target=tick, daemon=True)
-    ticker.start()
-    try:
-        yield
-    finally:
-        done.set()
-        ticker.join()

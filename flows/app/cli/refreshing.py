@@ -4,7 +4,8 @@ import argparse
 
 from memwell.flows.app.cli.options import add_json
 from memwell.flows.app.cli.output import print_json, styled, warn
-from memwell.flows.app.orchestration import orchestration, waiting
+from memwell.flows.app.cli.waiting import waiting
+from memwell.flows.app.orchestration import orchestration
 from memwell.pipeline.consolidate import Consolidated
 from memwell.pipeline.plaintext import plural
 from memwell.pipeline.refresh import refresh
