@@ -18,8 +18,10 @@ class Refreshed(NamedTuple):
 
 
 @step
-def consolidate_days(store: Store, rebuild: bool) -> Consolidated:
-    return consolidate(store, rebuild=rebuild, fan_out=configured_fan_out(store))
+def consolidate_days(home: str, rebuild: bool) -> Consolidated:
+    """It takes a path because Dask is sent this task's parameters, and a Store cannot travel."""
+    with Store(home) as store:
+        return consolidate(store, rebuild=rebuild, fan_out=configured_fan_out(store))
 
 
 @step
@@ -44,7 +46,7 @@ def reindex_flow(home: str) -> Refreshed:
 
 def _refresh(home: str, *, rebuild: bool) -> Refreshed:
     with Store(home) as store, running(store) as run_id:
-        consolidated = consolidate_days(store, rebuild)
+        consolidated = consolidate_days(home, rebuild)
         update_index(store, rebuild)
         if store.config.semantic.model:
             embed(store)

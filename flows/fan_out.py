@@ -13,6 +13,7 @@ from memwell.pipeline.errors import MemwellError, UsageError
 from memwell.pipeline.store import Store
 
 FEWEST_PARTITIONS = 8  # Below this, reaching the cluster costs more than it saves.
+WORKER_WAIT_SECONDS = 120
 _LOOPBACK_ONLY = {
     "host": "127.0.0.1",
     "dashboard_address": "127.0.0.1:0",
@@ -49,10 +50,21 @@ def _fan_out(store: Store, names: list[str]) -> Iterator[bytes]:
         yield from (digest_partition(store, name) for name in names)
         return
     with _task_runner(store.config.flows) as runner:
+        _connect(runner)
         home = str(store.home)
         futures = deque(runner.submit(_digest, {"home": home, "name": name}) for name in names)
         while futures:  # Dropping each future frees its digest, here and on the cluster.
             yield futures.popleft().result()
+
+
+def _connect(runner: Any) -> None:
+    try:
+        runner.client.wait_for_workers(1, timeout=WORKER_WAIT_SECONDS)
+    except (OSError, ValueError) as error:
+        raise UsageError(
+            f"Dask has no worker to give ({error}); start the scheduler and its workers, "
+            "or use --direct"
+        ) from None
 
 
 def _task_runner(settings: Flows) -> Any:
