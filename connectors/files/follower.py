@@ -1,0 +1,72 @@
+"""One watched file while it is open, read a batch at a time so that files take turns."""
+
+import os
+from collections.abc import Iterator
+from typing import Any, Self
+
+import aiofiles
+from aiofiles.threadpool.binary import AsyncFileIO
+
+from memwell.connectors.files.ingest import unrecognised
+from memwell.connectors.files.roots import Root
+from memwell.connectors.files.source import FileSource
+from memwell.connectors.runner import Runner
+from memwell.connectors.source import Batch
+
+
+class Follower:
+    """The open file pins its content, so it can be drained after a rename or a deletion."""
+
+    def __init__(self, runner: Runner, root: Root, path: str, file: AsyncFileIO) -> None:
+        self.source = FileSource(path, file.fileno(), root.reading, named=path == root.path)
+        self.inode = os.fstat(file.fileno()).st_ino
+        self._runner = runner
+        self._file = file
+        self._unrecognised = unrecognised(path, root.reading) if path == root.path else None
+        self._batches: Iterator[Batch] | None = None
+        self._cursor: Any = runner.cursors.get(self.source.name)
+        self._departed = False
+
+    @classmethod
+    async def open(cls, runner: Runner, root: Root, path: str) -> Self:
+        return cls(runner, root, path, await aiofiles.open(path, "rb", buffering=0))
+
+    @property
+    def midway(self) -> bool:
+        return self._batches is not None
+
+    def was_replaced(self) -> bool:
+        """Whether the bytes read so far are no longer at the start of the file."""
+        return bool(self._cursor) and not self.source.continues(self._cursor)
+
+    def depart(self) -> None:
+        """The path, and so the saved cursor, now belong to another file."""
+        self._departed = True
+
+    def step(self) -> None:
+        """Store the next batch. Blocks. After a failure, the same batch comes again."""
+        batches, self._batches = self._batches or self.source.read(self._cursor), None
+        batch = next(batches, None)
+        if batch is None:
+            self._report()
+            return
+        cursor = batch.cursor or self._cursor
+        if self._departed:
+            batch.cursor, batch.position = None, ""
+        if batch.events or batch.rejects or batch.cursor:
+            self._runner.store_batch(self.source.name, batch)
+        self._cursor, self._batches = cursor, batches
+
+    def drain(self) -> None:
+        self.step()
+        while self.midway:
+            self.step()
+
+    async def close(self) -> None:
+        await self._file.close()
+
+    def _report(self) -> None:
+        tally = self.source.tally
+        problem = self._unrecognised if tally.unrecognised and not tally.formats else None
+        if (problem := next(iter(tally.failures), problem)) and not self._departed:
+            self._runner.cursors.fail(self.source.name, problem)

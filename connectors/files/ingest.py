@@ -1,0 +1,140 @@
+"""Reads files, folders, archives and standard input, once."""
+
+import os
+import stat
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, BinaryIO, NamedTuple
+
+from memwell.connectors.files.archives import spooled
+from memwell.connectors.files.detect import format_names
+from memwell.connectors.files.source import FileSource, Reading, Tally
+from memwell.connectors.files.streams import chunks_of
+from memwell.connectors.formats import ReadOptions
+from memwell.connectors.runner import Report, Runner
+from memwell.pipeline.store import Store
+from memwell.pipeline.times import find_zone
+
+STDIN = "-"
+OnProgress = Callable[[int, int], None]  # Bytes done, and bytes in all.
+
+
+@dataclass
+class Ingested(Report):
+    files: Tally = field(default_factory=Tally)
+
+
+class _Input(NamedTuple):
+    path: str
+    size: int
+    named: bool  # By the user, and not merely found in a folder.
+
+
+def read_options(store: Store, *, timezone: str | None = None, **overrides: Any) -> ReadOptions:
+    """The store's settings, under those of the overrides that are not None."""
+    settings = {
+        "zone": find_zone(timezone) if timezone else store.zone,
+        "missing": store.config.sensors.missing,
+        "log": store.log,
+    }
+    given = {key: value for key, value in overrides.items() if value is not None}
+    return ReadOptions(**settings | given)
+
+
+def ingest_paths(
+    runner: Runner,
+    paths: Sequence[str | Path],
+    options: ReadOptions,
+    on_progress: OnProgress | None = None,
+    *,
+    resume: bool = True,
+) -> Ingested:
+    """Store what the paths hold. One that cannot be read is listed in `files.failures`.
+
+    With `resume`, files may still be growing: each is read on from its cursor, and a half-written
+    line is left for later. Without, each is read from its first byte to its last.
+    """
+    reading, result = Reading(runner.store, options), Ingested()
+    inputs = [each for path in paths for each in _inputs(str(path), reading, result)]
+    done, total = 0, sum(each.size for each in inputs)
+    for each in inputs:
+        try:
+            for position in _ingest(runner, each, reading, result, resume=resume):
+                if on_progress:
+                    on_progress(done + min(position, each.size), total)
+        except OSError as error:
+            result.files.failures.append(unreadable(error, each.path))
+        done += each.size
+    return result
+
+
+def unreadable(error: OSError, path: str) -> str:
+    return f"cannot read {path}: {error.strerror or error}; check the path and its permissions"
+
+
+def unrecognised(path: str, reading: Reading) -> str:
+    return (
+        f"{path} holds nothing in a format that memwell recognises; save a spreadsheet as CSV, "
+        f"or name the format to see what is wrong: --format {format_names(reading.formats)}"
+    )
+
+
+def _inputs(given: str, reading: Reading, result: Ingested) -> Iterator[_Input]:
+    def fail(error: OSError) -> None:
+        result.files.failures.append(unreadable(error, error.filename))
+
+    if given == STDIN:
+        yield _Input(STDIN, 0, named=True)
+        return
+    try:
+        status = os.stat(given)
+    except OSError as error:
+        fail(error)
+        return
+    real = os.path.realpath(given)
+    if reading.paths.is_own(real):
+        result.files.failures.append(f"{given} is part of this store; ingest it into another")
+    elif reading.paths.is_excluded(real) or reading.paths.is_excluded(os.path.abspath(given)):
+        result.warnings.append(f"{given} was not read: it matches files.exclude in memwell.toml")
+    elif stat.S_ISDIR(status.st_mode):
+        for entry in reading.paths.walk(real, fail):
+            with suppress(FileNotFoundError):
+                yield _Input(entry.path, entry.stat().st_size, named=False)
+    else:
+        folder, name = os.path.split(given)  # A link keeps its own name, which may name a sensor.
+        yield _Input(os.path.join(os.path.realpath(folder), name), status.st_size, named=True)
+
+
+def _ingest(
+    runner: Runner, given: _Input, reading: Reading, result: Ingested, *, resume: bool
+) -> Iterator[int]:
+    """Yields the bytes read so far."""
+    with _opened(given.path) as (file, piped):
+        name = "stdin" if piped else given.path
+        source = FileSource(name, file.fileno(), reading, named=given.named)
+        source.live, source.complete = piped, piped or not resume
+        for batch in source.read(None if source.complete else runner.cursors.get(source.name)):
+            result.add(runner.store_batch(name if piped else source.name, batch))
+            yield source.bytes_read
+    tally = source.tally
+    result.files.formats += tally.formats
+    result.files.failures += tally.failures
+    if given.named and tally.unrecognised and not (tally.formats or tally.failures):
+        result.files.failures.append(unrecognised(name, reading))
+    else:
+        result.files.unrecognised += tally.unrecognised
+    yield given.size
+
+
+@contextmanager
+def _opened(path: str) -> Iterator[tuple[BinaryIO, bool]]:
+    """A file that can be read many times, and whether it was a pipe."""
+    with open(sys.stdin.fileno() if path == STDIN else path, "rb", closefd=path != STDIN) as file:
+        if path != STDIN and stat.S_ISREG(os.fstat(file.fileno()).st_mode):
+            yield file, False
+        else:
+            with spooled(chunks_of(file)) as copy:
+                yield copy, True

@@ -1,0 +1,127 @@
+"""Feeds a line format, and keeps the place from which another process could carry on."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from xxhash import xxh3_64_hexdigest
+
+from memwell.connectors.files.encoding import Piece, pieces, without_mark
+from memwell.connectors.formats import LineFormat, Origin
+from memwell.connectors.source import Batch
+from memwell.pipeline import jsonio
+from memwell.pipeline.errors import BadRecord
+from memwell.pipeline.stm.rejects import Reject
+
+WINDOW_BYTES = 1 << 19
+BATCH_EVENTS = 10_000
+BATCH_BYTES = 4 << 20
+TOO_LONG = f"the record is larger than {jsonio.MAX_RECORD_BYTES >> 20} MiB; split it"
+_GUESSED = "is not all UTF-8, so the rest was read as Windows-1252; check its accented letters"
+
+
+@dataclass
+class Place:
+    """How far a file has been parsed. It is saved as the cursor, so it holds none of the text."""
+
+    format: str
+    offset: int = 0  # In the file's own bytes, at the start of a line.
+    line: int = 0  # The lines before it.
+    check: str = ""  # The fingerprint of the bytes before it.
+    unterminated: bool = False  # The last line's ending is still to come.
+    state: Any = None
+
+
+class Fingerprint:
+    """Of a file's first bytes and those before a place: names and inodes prove nothing."""
+
+    def __init__(self, first: bytes = b"", last: bytes = b"") -> None:
+        self._first, self._last = first, last
+
+    def add(self, raw: bytes) -> None:
+        self._first += raw[: WINDOW_BYTES - len(self._first)]
+        self._last = (self._last + raw)[-WINDOW_BYTES:]
+
+    def digest(self) -> str:
+        return xxh3_64_hexdigest(self._first) + xxh3_64_hexdigest(self._last)
+
+
+class LineReader:
+    def __init__(self, format_: LineFormat, origin: Origin, encoding: str, place: Place) -> None:
+        self.spent = False  # It was given a line that may yet grow, so it cannot carry on.
+        self._name = origin.name
+        self._encoding = encoding
+        self._parser = format_.parser(origin, place.state)
+        self.partial = bytearray()  # The last line, while it has no ending.
+
+    def read(self, chunks: Iterator[bytes], seen: Fingerprint) -> Iterator[Batch]:
+        """Parse the whole lines in `chunks`, which begin at `place`. Yields at least once."""
+        batch, offset = Batch(), self.place.offset
+        full_at = offset + BATCH_BYTES
+        self.partial.clear()
+        for piece in pieces(chunks, self._encoding):
+            offset += len(piece.raw)
+            seen.add(piece.raw)
+            if self._add(piece, batch):
+                self.place.offset, self.place.check = offset, seen.digest()
+                if offset >= full_at or len(batch.events) + len(batch.rejects) >= BATCH_EVENTS:
+                    yield self._placed(batch)
+                    batch, full_at = Batch(), offset + BATCH_BYTES
+        if _is_whole_object(self.partial):
+            self._feed(b"", batch)
+            self.place.offset, self.place.check = offset, seen.digest()
+            self.place.unterminated = True
+        yield self._placed(batch)
+
+    def finish(self) -> Batch:
+        """Take the file as ended. The place stays, so a last line that grows is read again."""
+        batch = self._placed(Batch())
+        if self.partial:
+            self.spent = True
+            self._feed(b"", batch)
+        self._parser.finish(batch)
+        self.spent |= bool(batch.events or batch.rejects)
+        return batch
+
+    def _add(self, piece: Piece, batch: Batch) -> bool:
+        """Tell whether the piece ended a line."""
+        text = piece.text if self.partial else without_mark(piece.text)
+        if not text.endswith(b"\n"):
+            if len(self.partial) <= jsonio.MAX_RECORD_BYTES:
+                self.partial += text
+            return False
+        if piece.guessed and not batch.warnings:
+            batch.warnings.append(f"{self._name} {_GUESSED}")
+        self._feed(text[:-1], batch)
+        return True
+
+    def _feed(self, text: bytes, batch: Batch) -> None:
+        lines = text.split(b"\n")
+        if len(self.partial) + len(lines[0]) > jsonio.MAX_RECORD_BYTES:
+            start = bytes(self.partial[:1000])
+            batch.rejects.append(Reject(self._name, f"line {self.place.line + 1}", TOO_LONG, start))
+            lines[0] = b""
+        else:
+            lines[0] = b"".join((self.partial, lines[0]))
+            if self.place.unterminated and not lines[0]:
+                del lines[0]
+        self.partial.clear()
+        self.place.unterminated = False
+        self._parser.feed(lines, self.place.line + 1, batch)
+        self.place.line += len(lines)
+
+    def _placed(self, batch: Batch) -> Batch:
+        self.place.state = self._parser.state()
+        batch.cursor = asdict(self.place)
+        batch.position = f"line {self.place.line:,}"
+        return batch
+
+
+def _is_whole_object(line: bytearray) -> bool:
+    """A JSON object shows its own end, so it need not wait for a newline."""
+    if line.startswith(b"{") and line.endswith(b"}") and len(line) <= jsonio.MAX_RECORD_BYTES:
+        try:
+            return isinstance(jsonio.loads(bytes(line)), dict)
+        except BadRecord:
+            pass
+    return False

@@ -1,0 +1,86 @@
+"""What a `[[watch]]` entry covers."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import asdict
+
+from memwell.connectors.files.ingest import read_options, unreadable
+from memwell.connectors.files.lag import PREFIX, signature
+from memwell.connectors.files.source import Reading
+from memwell.connectors.runner import Runner
+from memwell.pipeline.config.files import Watch
+
+
+class Root:
+    """A folder's files, or one file and what it is rotated to. It need not exist yet."""
+
+    def __init__(self, runner: Runner, watch: Watch) -> None:
+        settings = asdict(watch)
+        self._given = os.path.join(runner.store.home, os.path.expanduser(settings.pop("path")))
+        self._cursors = runner.cursors
+        self.reading = Reading(runner.store, read_options(runner.store, **settings))
+        self.problems: dict[str, str] = {}  # By path, from the last scan.
+        self.locate()
+
+    def locate(self) -> tuple[str, bool]:
+        """The folder to watch, and whether to watch below it. Links are followed afresh."""
+        self.path = os.path.realpath(self._given)
+        self._is_folder = os.path.isdir(self.path)
+        return (self.path, True) if self._is_folder else (os.path.dirname(self.path), False)
+
+    def covers(self, path: str) -> bool:
+        paths = self.reading.paths
+        if self._is_folder:
+            return paths.covers(self.path, path)
+        return path == self.path and not paths.is_own(path) and not paths.is_excluded(path)
+
+    def scan(self) -> dict[str, list[int]]:
+        """The signature of each file."""
+        self.problems = {}
+        found = {}
+        for path in self._files():
+            with suppress(OSError):  # It has just gone.
+                found[path] = signature(os.stat(path))
+        return found
+
+    def rotations(self, path: str) -> list[str]:
+        """Files beside a watched file that may hold lines written to it since its cursor."""
+        cursor = self._cursors.get(PREFIX + path)
+        if self._is_folder or path != self.path or not cursor:
+            return []
+        found = []
+        for sibling in self._rotated_names():
+            with suppress(OSError):
+                if os.stat(sibling).st_mtime_ns >= cursor["file"][2]:
+                    found.append(sibling)
+        return found
+
+    def _files(self) -> Iterator[str]:
+        if self.reading.paths.is_own(self.path):
+            self.problems[self.path] = f"{self.path} is part of this store, so it is not watched"
+        elif self._is_folder:
+            yield from (entry.path for entry in self.reading.paths.walk(self.path, self._note))
+        elif self.covers(self.path):
+            if os.path.isfile(self.path):
+                yield self.path
+            else:
+                self.problems[self.path] = f"{self.path} does not exist; it is read once it does"
+            yield from (each for each in self._rotated_names() if self._cursors.get(PREFIX + each))
+
+    def _rotated_names(self) -> list[str]:
+        """For `app.log`: `app.log.1`, `app.log.old`, `app.log-20260302.gz`, `app.1.log`."""
+        folder, name = os.path.split(self.path)
+        stem, suffix = map(re.escape, os.path.splitext(name))
+        mark = r"[._-](\d[\dT_.:-]*|old|bak)"
+        rotated = re.compile(rf"({stem}{suffix}{mark}|{stem}{mark}{suffix})(\.gz|\.zst)?")
+        try:
+            paths = [f"{folder}/{each}" for each in os.listdir(folder) if rotated.fullmatch(each)]
+        except OSError:
+            return []
+        return [each for each in paths if self.reading.paths.covers(folder, each)]
+
+    def _note(self, error: OSError) -> None:
+        if not isinstance(error, FileNotFoundError):
+            self.problems[error.filename] = unreadable(error, error.filename)

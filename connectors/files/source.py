@@ -1,0 +1,205 @@
+"""One open file as a source: read on from its cursor where that is safe, else from the start."""
+
+import os
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from memwell.connectors.files.archives import is_packed, unpack
+from memwell.connectors.files.body import read_whole, with_project
+from memwell.connectors.files.content import HEAD_BYTES, Content
+from memwell.connectors.files.detect import detect, file_formats, only
+from memwell.connectors.files.lag import PREFIX, signature
+from memwell.connectors.files.lines import WINDOW_BYTES, Fingerprint, LineReader, Place
+from memwell.connectors.files.paths import Paths
+from memwell.connectors.files.streams import chunks_at
+from memwell.connectors.formats import Format, LineFormat, ReadOptions
+from memwell.connectors.source import Batch
+from memwell.pipeline.errors import MemwellError
+from memwell.pipeline.store import Store
+from memwell.pipeline.times import format_time
+
+# How long a file must be still before it counts as finished.
+QUIET_SECONDS = 5.0
+_HALF_JSON_SECONDS = 60.0
+_MID_WRITE_SECONDS = 600.0
+_BLOCK_BYTES = 4096
+
+
+class Reading:
+    """What the files of one ingest or watch share."""
+
+    def __init__(self, store: Store, options: ReadOptions) -> None:
+        self.options = options
+        self.formats: Sequence[Format] = only(options.format, file_formats(store))
+        self.paths = Paths(store)
+
+
+@dataclass
+class Tally:
+    """What became of a file, or of an archive's members."""
+
+    formats: Counter[str] = field(default_factory=Counter)
+    unrecognised: int = 0
+    failures: list[str] = field(default_factory=list)
+
+
+class FileSource:
+    """The cursor is `{"file": signature, "finished": bool, "place": Place or None}`."""
+
+    def __init__(self, path: str, descriptor: int, reading: Reading, *, named: bool) -> None:
+        self.name = PREFIX + path
+        self.tally = Tally()  # Of the last read.
+        self.complete = False  # The caller knows that nothing more will be written.
+        self.live = False  # It is a pipe's content, so records with no time are happening now.
+        self.held_open = False  # By its writer.
+        self.wait: float | None = None  # Seconds until a read could take the file as finished.
+        self.bytes_read = 0
+        self._path = path
+        self._descriptor = descriptor
+        self._reading = reading
+        # A format given for a folder or an archive only chooses among its files.
+        self._forced = named and bool(reading.options.format)
+        self._reader: LineReader | None = None
+
+    def read(self, cursor: Any) -> Iterator[Batch]:
+        """A failure is left in `tally`. The cursor then stays, so the next read tries again."""
+        status = os.fstat(self._descriptor)
+        self.tally, self.wait = Tally(), None
+        if cursor and cursor["finished"] and cursor["file"] == signature(status):
+            return
+        content = self._content(status)
+        try:
+            format_ = None if is_packed(content) else self._format(content, cursor)
+            if isinstance(format_, LineFormat):
+                yield from self._read_lines(content, format_, cursor, status)
+                return
+            yield from self._read_whole(content, format_)
+            if self.tally.formats and not self.tally.failures:
+                whole = {"file": signature(status), "finished": True, "place": None}
+                yield Batch(cursor=whole, position="end of file")
+        except MemwellError as error:
+            self._fail(content, error)
+
+    def continues(self, cursor: Any) -> bool:
+        """Whether this file begins with the bytes that `cursor` was saved after."""
+        place = cursor and cursor["place"]
+        return bool(place) and self._fingerprint(place["offset"]).digest() == place["check"]
+
+    def _content(self, status: os.stat_result) -> Content:
+        modified = datetime.fromtimestamp(min(max(int(status.st_mtime), 0), 1e10), UTC)
+        return Content(
+            name=self._path,
+            chunks=self._chunks,
+            size=status.st_size,
+            descriptor=self._descriptor,
+            path=None if self.live else Path(self._path),
+            modified=None if self.live else format_time(modified),
+        )
+
+    def _chunks(self, start: int = 0) -> Iterator[bytes]:
+        self.bytes_read = start
+        for chunk in chunks_at(self._descriptor, start):
+            self.bytes_read += len(chunk)
+            yield chunk
+
+    def _detect(self, content: Content) -> Format | None:
+        force = self._forced and content.name == self._path
+        return detect(content, self._reading.formats, force=force)
+
+    def _format(self, content: Content, cursor: Any) -> Format | None:
+        # A short file is judged afresh, since its first lines may have misled.
+        if self._reader and self._reader.place.offset >= HEAD_BYTES and self.continues(cursor):
+            return self._reader.format
+        return self._detect(content)
+
+    def _read_whole(
+        self, content: Content, format_: Format | None, depth: int = 0
+    ) -> Iterator[Batch]:
+        if format_:
+            self.tally.formats[format_.name] += 1
+            yield from read_whole(content, format_, self._reading.options)
+        elif is_packed(content):
+            for member in unpack(content, self._reading.options.zone, depth):
+                yield from self._read_member(member, depth + 1)
+        elif content.head.strip():
+            self.tally.unrecognised += 1
+
+    def _read_member(self, member: Content, depth: int) -> Iterator[Batch]:
+        if self._reading.paths.is_excluded(member.name) or "/__MACOSX/" in member.name:
+            return
+        try:
+            format_ = None if is_packed(member) else self._detect(member)
+            yield from self._read_whole(member, format_, depth)
+        except MemwellError as error:
+            self._fail(member, error)
+
+    def _fail(self, content: Content, error: MemwellError) -> None:
+        named_already = content.name in str(error)
+        self.tally.failures.append(str(error) if named_already else f"{content.name}: {error}")
+
+    def _read_lines(
+        self, content: Content, format_: LineFormat, cursor: Any, status: os.stat_result
+    ) -> Iterator[Batch]:
+        self.tally.formats[format_.name] += 1
+        place, seen = self._resumable(format_, cursor, status)
+        # It is kept only if this read ends well: a batch that was not stored must come again.
+        reader, self._reader = self._reader, None
+        origin = content.origin(self._reading.options)
+        if not reader or reader.place != place or not place.offset:
+            fresh = Place(format_.name) if place.state is None else replace(place)
+            reader = LineReader(format_, origin, content.encoding, fresh)
+            if reader.place.offset < place.offset:
+                seen = Fingerprint()
+                for _ in reader.read(chunks_at(self._descriptor, 0, place.offset), seen):
+                    yield Batch()  # Replayed only for the parser's sake. Others may take a turn.
+                if reader.place.check != place.check:  # It changed under us.
+                    place, seen = Place(format_.name), Fingerprint()
+                    reader = LineReader(format_, origin, content.encoding, replace(place))
+        for batch in reader.read(self._chunks(place.offset), seen):
+            yield self._with_cursor(batch, status, finished=False)
+        self.wait = self._time_to_finish(reader.partial, status)
+        if self.wait is None:
+            yield self._with_cursor(reader.finish(), status, finished=True)
+        self._reader = None if reader.spent else reader
+
+    def _resumable(
+        self, format_: LineFormat, cursor: Any, status: os.stat_result
+    ) -> tuple[Place, Fingerprint]:
+        if cursor and cursor["place"] and cursor["place"]["format"] == format_.name:
+            place = Place(**cursor["place"])
+            seen = self._fingerprint(place.offset)
+            inode, size, modified, _ = cursor["file"]
+            # The fingerprint of a long file leaves out its middle, so other signs count too.
+            rewritten = place.offset > 2 * WINDOW_BYTES and (
+                inode != status.st_ino
+                or (size == status.st_size and modified != status.st_mtime_ns)
+            )
+            if seen.digest() == place.check and not rewritten:
+                return place, seen
+        return Place(format_.name), Fingerprint()
+
+    def _fingerprint(self, offset: int) -> Fingerprint:
+        size = min(offset, WINDOW_BYTES)
+        return Fingerprint(*(os.pread(self._descriptor, size, at) for at in (0, offset - size)))
+
+    def _with_cursor(self, batch: Batch, status: os.stat_result, *, finished: bool) -> Batch:
+        batch.cursor = {"file": signature(status), "finished": finished, "place": batch.cursor}
+        return with_project(batch, self._reading.options)
+
+    def _time_to_finish(self, partial: bytearray, status: os.stat_result) -> float | None:
+        """Half of a CSV row would be stored with a wrong number, so signs of one earn patience."""
+        if self.complete:
+            return None
+        now = os.fstat(self._descriptor)
+        patience = QUIET_SECONDS
+        if partial and (self.held_open or now.st_size % _BLOCK_BYTES == 0):
+            patience = _MID_WRITE_SECONDS  # Buffered writers stop at the end of a block.
+        elif partial.startswith(b"{"):
+            patience = _HALF_JSON_SECONDS
+        left = min(now.st_mtime, now.st_ctime) + patience - time.time()
+        return max(left, 0) if left > 0 or signature(now) != signature(status) else None

@@ -1,0 +1,248 @@
+"""Follows watched files and folders.
+
+Notices from the file system make it prompt, and a periodic scan makes it right. Files that are
+being written take turns with the backlog, a batch at a time.
+"""
+
+import asyncio
+import logging
+import sqlite3
+import stat
+import sys
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+
+import aiofiles.os
+
+from memwell.connectors.files.follower import Follower
+from memwell.connectors.files.ingest import unreadable
+from memwell.connectors.files.lag import PREFIX, signature
+from memwell.connectors.files.notices import Notices
+from memwell.connectors.files.roots import Root
+from memwell.connectors.runner import Runner
+from memwell.pipeline.config.files import Watch
+from memwell.pipeline.errors import MemwellError, WriteError
+
+MAX_OPEN_FILES = 64
+TICK_SECONDS = 1.0
+SCAN_SECONDS = 2.0  # At least. Scans of many files are spaced out to SCAN_SHARE of a core.
+SCAN_SHARE = 0.003
+RETRY_SECONDS = 3.0
+LINGER_SECONDS = 30.0  # How long a writer may go on writing to a file that has left its path.
+DRAIN_SECONDS = 3.0
+
+_log = logging.getLogger(__name__)
+
+
+async def tail(runner: Runner, watches: Sequence[Watch], stop: asyncio.Event) -> None:
+    """Store what the watches hold and gain until `stop` is set, and then what is left."""
+    tailer = _Tailer(runner, [Root(runner, watch) for watch in watches])
+    waking = asyncio.create_task(stop.wait())
+    waking.add_done_callback(lambda _: tailer.wake.set())
+    try:
+        while not stop.is_set():
+            await tailer.work()
+        await tailer.drain()
+    finally:
+        waking.cancel()
+        await tailer.close()
+
+
+class _Tailer:
+    def __init__(self, runner: Runner, roots: list[Root]) -> None:
+        self.wake = asyncio.Event()
+        self._runner = runner
+        # Where watches overlap, the narrowest one's settings apply.
+        self._roots = sorted(roots, key=lambda root: -len(root.path))
+        self._known: dict[str, tuple[Root, list[int]]] = {}  # With the signature last acted on.
+        self._open: dict[str, Follower] = {}  # The least recently read first.
+        self._departed: dict[Follower, float] = {}  # With the time to let go.
+        self._writing: set[str] = set()
+        self._problems: dict[str, str] = {}
+        self._noticed: dict[str, None] = {}  # Queues, without repeats.
+        self._backlog: dict[str, None] = {}
+        self._due: dict[str, float] = {}
+        self._next_tick = self._next_scan = 0.0
+        call = asyncio.get_running_loop().call_soon_threadsafe
+        self._notices = Notices(
+            lambda path, kind: self._is_own(path) or call(self._on_file, path, kind),
+            lambda: call(self._on_doubt),
+        )
+
+    async def work(self) -> None:
+        if time.monotonic() >= self._next_tick:
+            await self._tick()
+        if not await self._take_turns():
+            self.wake.clear()
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self.wake.wait(), self._next_tick - time.monotonic())
+
+    async def drain(self) -> None:
+        """A long backlog is left to the next start, which resumes from the cursors."""
+        deadline = time.monotonic() + DRAIN_SECONDS
+        self._next_scan = 0
+        await self._tick()
+        while time.monotonic() < deadline and await self._take_turns():
+            pass
+
+    async def close(self) -> None:
+        await asyncio.to_thread(self._notices.close)
+        for follower in (*self._open.values(), *self._departed):
+            await follower.close()
+
+    def _is_own(self, path: str) -> bool:
+        return self._roots[0].reading.paths.is_own(path)
+
+    def _on_file(self, path: str, kind: str) -> None:
+        if path not in self._known:
+            root = next((each for each in self._roots if each.covers(path)), None)
+            if not root:
+                return
+            self._known[path] = root, []
+        if kind == "modified" and sys.platform == "linux":  # Only inotify tells of closing.
+            self._writing.add(path)
+        else:
+            self._writing.discard(path)
+        self._noticed[path] = None
+        self.wake.set()
+
+    def _on_doubt(self) -> None:
+        self._next_scan = 0
+        self._next_tick = min(self._next_tick, time.monotonic() + 0.05)
+        self.wake.set()
+
+    async def _tick(self) -> None:
+        now = time.monotonic()
+        self._next_tick = now + TICK_SECONDS
+        folders = {root.locate() for root in self._roots}
+        if await asyncio.to_thread(self._notices.listen, folders) or now >= self._next_scan:
+            await self._scan()
+        for path in [path for path, due in self._due.items() if due <= now]:
+            del self._due[path]
+            self._backlog[path] = None
+        for follower, until in list(self._departed.items()):
+            follower.source.complete = now >= until or len(self._departed) > MAX_OPEN_FILES
+            if await self._drained(follower) and follower.source.complete:
+                del self._departed[follower]
+                await follower.close()
+
+    async def _scan(self) -> None:
+        def look() -> tuple[dict[str, tuple[Root, list[int]]], float]:
+            started = time.thread_time()
+            files = {
+                path: (root, mark)
+                for root in reversed(self._roots)
+                for path, mark in root.scan().items()
+            }
+            return files, time.thread_time() - started
+
+        self._next_scan = float("inf")  # A doubt that arises meanwhile lowers it again.
+        files, cost = await asyncio.to_thread(look)
+        pause = max(SCAN_SECONDS, cost / SCAN_SHARE)
+        self._next_scan = min(self._next_scan, time.monotonic() + pause)
+        changed = [path for path, found in files.items() if self._known.get(path) != found]
+        # The newest come last, so they are the ones left open.
+        changed.sort(key=lambda path: files[path][1][2])
+        self._backlog |= dict.fromkeys([*changed, *(self._known.keys() - files.keys())])
+        self._known |= {path: (files[path][0], []) for path in changed}
+        await self._show_problems()
+
+    async def _show_problems(self) -> None:
+        problems = {path: why for root in self._roots for path, why in root.problems.items()}
+        for path, why in problems.items() - self._problems.items():
+            await self._fail(path, why)
+        for path in self._problems.keys() - problems.keys():
+            with suppress(sqlite3.Error):
+                if not self._runner.cursors.get(PREFIX + path):
+                    await asyncio.to_thread(self._runner.cursors.remove, PREFIX + path)
+        self._problems = problems
+
+    async def _take_turns(self) -> bool:
+        """Give one batch to each queue's first file, and tell whether there was any."""
+        busy = bool(self._noticed or self._backlog)
+        for queue in (self._noticed, self._backlog):
+            if queue:
+                path = next(iter(queue))
+                del queue[path]
+                try:
+                    await self._visit(path)
+                except Exception as error:  # One file's trouble must not stop the others.
+                    await self._fail(path, _explain(error, path))
+                    if isinstance(error, OSError | MemwellError | sqlite3.Error):
+                        self._due[path] = time.monotonic() + RETRY_SECONDS
+        return busy
+
+    async def _visit(self, path: str) -> None:
+        if path not in self._known:
+            return
+        root, _ = self._known[path]
+        try:
+            status = await aiofiles.os.stat(path)
+        except (FileNotFoundError, NotADirectoryError):
+            status = None
+        follower = self._open.get(path)
+        if follower and (not status or status.st_ino != follower.inode):
+            await self._let_go(path)
+            follower = None
+        if not follower or (not follower.midway and follower.was_replaced()):
+            self._adopt_rotations(root, path)
+        if not status or not stat.S_ISREG(status.st_mode):
+            await self._forget(root, path)
+            return
+        follower = follower or await Follower.open(self._runner, root, path)
+        await self._keep_open(path, follower)
+        if not follower.midway:
+            self._known[path] = root, signature(status)
+        follower.source.held_open = path in self._writing
+        await asyncio.to_thread(follower.step)
+        if follower.midway:
+            self._backlog = {path: None} | self._backlog
+        elif self._known[path][1] != signature(status):
+            self._noticed[path] = None
+        elif follower.source.wait is not None:
+            self._due[path] = time.monotonic() + follower.source.wait
+
+    def _adopt_rotations(self, root: Root, path: str) -> None:
+        for rotated in root.rotations(path):
+            self._known.setdefault(rotated, (root, []))
+            self._noticed[rotated] = None
+
+    async def _keep_open(self, path: str, follower: Follower) -> None:
+        self._open.pop(path, None)
+        self._open[path] = follower
+        if len(self._open) > MAX_OPEN_FILES:
+            await self._open.pop(next(iter(self._open))).close()
+
+    async def _let_go(self, path: str) -> None:
+        follower = self._open.pop(path)
+        follower.depart()
+        self._departed[follower] = time.monotonic() + LINGER_SECONDS
+        await self._drained(follower)
+
+    async def _drained(self, follower: Follower) -> bool:
+        try:
+            await asyncio.to_thread(follower.drain)
+        except Exception as error:  # As in `_take_turns`. A full disk is worth waiting out.
+            _log.warning("%s", _explain(error, follower.source.name))
+            return not isinstance(error, WriteError)
+        return True
+
+    async def _forget(self, root: Root, path: str) -> None:
+        del self._known[path]
+        self._writing.discard(path)
+        if path != root.path:
+            await asyncio.to_thread(self._runner.cursors.remove, PREFIX + path)
+
+    async def _fail(self, path: str, why: str) -> None:
+        with suppress(sqlite3.Error):  # The disk may be full.
+            await asyncio.to_thread(self._runner.cursors.fail, PREFIX + path, why)
+
+
+def _explain(error: Exception, path: str) -> str:
+    if isinstance(error, OSError):
+        return unreadable(error, path)
+    if isinstance(error, MemwellError | sqlite3.Error):
+        return str(error)
+    # Its message could quote the file, and this ends up in logs.
+    return f"reading {path} hit a bug ({type(error).__name__}); `memwell ingest` it to see more"

@@ -1,0 +1,108 @@
+"""Webhook payloads saved as files. The event's name came in a header, so it is inferred."""
+
+from collections.abc import Iterable
+from pathlib import PurePath
+from typing import Any
+
+from memwell.connectors.formats import Origin
+from memwell.connectors.github.payload import github_event
+from memwell.connectors.json_records import json_formats
+from memwell.pipeline import jsonio
+from memwell.pipeline.errors import BadRecord
+from memwell.pipeline.event import MemoryEvent
+from memwell.pipeline.identity import ContentIds
+
+# The keys that mark each event, the most particular first.
+_SHAPES = {
+    "ping": "zen hook_id",
+    "push": "ref before after",
+    "create": "ref ref_type master_branch",
+    "delete": "ref ref_type",
+    "pull_request_review_comment": "comment pull_request",
+    "pull_request_review_thread": "thread pull_request",
+    "pull_request_review": "review pull_request",
+    "issue_comment": "comment issue",
+    "discussion_comment": "comment discussion",
+    "commit_comment": "comment",
+    "issues": "issue",
+    "pull_request": "pull_request",
+    "deployment_status": "deployment_status",
+    "deployment": "deployment",
+    "discussion": "discussion",
+    "star": "starred_at",
+    "fork": "forkee",
+    "gollum": "pages",
+    "status": "sha state context",
+    "membership": "member team scope",
+    "organization": "membership organization",
+    "page_build": "build",
+    "deploy_key": "key",
+    "meta": "hook_id",
+    "workflow_dispatch": "workflow ref",
+    "repository_dispatch": "client_payload",
+}
+_COMMON = {
+    "action",
+    "sender",
+    "repository",
+    "organization",
+    "installation",
+    "enterprise",
+    "changes",
+}
+
+
+class _Converter:
+    def __init__(self, origin: Origin) -> None:
+        self._origin = origin
+        self._ids = ContentIds()
+
+    def event(self, record: Any, line: bytes | None = None) -> MemoryEvent:
+        if not isinstance(record, dict) or not _is_payload(record):
+            raise BadRecord("this is not a GitHub payload; save each as GitHub sent it")
+        name = _event_name(record, PurePath(self._origin.name).parent.name)
+        event_id = self._ids.next(jsonio.dumps(record))
+        return github_event(name, record, event_id, self._origin.modified)
+
+    def state(self) -> None:
+        return None
+
+
+def _shape(payload: dict[str, Any]) -> str | None:
+    return next((name for name, keys in _SHAPES.items() if payload.keys() >= {*keys.split()}), None)
+
+
+def _event_name(payload: dict[str, Any], folder: str) -> str:
+    if name := _shape(payload):
+        return name
+    own = [key for key in payload if key not in _COMMON and isinstance(payload[key], dict)]
+    # Most events are named after their subject. A folder may say more: `dependabot_alert/`.
+    if own:
+        return folder if folder.endswith(f"_{own[0]}") else own[0]
+    if payload.get("action") == "started":
+        return "watch"
+    if "action" not in payload:
+        return "public"
+    return next((key for key in ("repository", "installation") if key in payload), "unknown")
+
+
+def _is_payload(record: dict[str, Any]) -> bool:
+    sender = record.get("sender")
+    if isinstance(sender, dict) and "login" in sender and len(record.keys() & _COMMON) > 1:
+        return True
+    if "zen" in record and "hook_id" in record:
+        return True
+    # Large payloads are cut off before their sender.
+    known = _shape(record) or record.keys() & {"release", "check_run", "workflow_run"}
+    return (
+        bool(known)
+        and (known == "push" or "action" in record)
+        and (isinstance(record.get("repository"), dict) or ... in record.values())
+    )
+
+
+def _any_payload(records: Iterable[dict[str, Any]]) -> bool:
+    return any(map(_is_payload, records))
+
+
+FORMATS = json_formats("github", _any_payload, _Converter)
