@@ -97,10 +97,13 @@ def _read_document(converter: Callable[[Origin], Converter], origin: Origin) -> 
 
 
 def _sample_lines(head: bytes) -> Iterator[dict[str, Any]]:
-    lines = head.split(b"\n", _SAMPLED)
-    for line in lines[:_SAMPLED]:
-        if line.lstrip().startswith(b"{"):
-            yield _sample(line, cut=line is lines[-1])
+    every = head.split(b"\n", _SAMPLED)
+    lines = [line for line in every[:_SAMPLED] if line.strip()]
+    objects = [line for line in lines if line.lstrip().startswith(b"{")]
+    # Bad lines are allowed for, but prose that quotes a record is not a file of records.
+    if objects and (objects[0] is lines[0] or 3 * len(objects) >= len(lines)):
+        for line in objects:
+            yield _sample(line, cut=line is every[-1])
 
 
 def _sample_document(head: bytes) -> Iterator[dict[str, Any]]:

@@ -48,6 +48,8 @@ class Fingerprint:
 
 class LineReader:
     def __init__(self, format_: LineFormat, origin: Origin, encoding: str, place: Place) -> None:
+        self.format = format_
+        self.place = place
         self.spent = False  # It was given a line that may yet grow, so it cannot carry on.
         self._name = origin.name
         self._encoding = encoding
