@@ -1,0 +1,13 @@
+"""Keeps facts and summaries current between scheduled flows, as long as that is quick."""
+
+from memwell.flows.app.web.inputs import TheStore
+from memwell.flows.journal import is_held
+from memwell.pipeline.consolidate import backlog, consolidate
+
+# A larger backlog is left to the flow, so that no request stalls.
+INLINE_BYTES = 2 << 20
+
+
+def freshen(store: TheStore) -> None:
+    if 0 < backlog(store) <= INLINE_BYTES and not is_held(store.lock_path("consolidate")):
+        consolidate(store, llm=False)

@@ -1,0 +1,89 @@
+// An entity in the middle and its neighbours in a column on each side, so no label overlaps.
+// A narrow screen gets one column under it.
+
+import { el, responsive, svg } from "../dom.js";
+import { shorten } from "../format.js";
+import { href } from "../route.js";
+
+const ROW = 44;
+const CHARACTER = 7.2; // A cautious width.
+const TONES = { project: "project", person: "person", sensor: "sensor", series: "sensor", tool: "fact", thing: "fact" };
+const GITHUB = ["repository", "item", "pull request", "issue", "release"];
+
+export const toneOf = (kind) => (GITHUB.includes(kind) ? "github" : TONES[kind]);
+
+export function graphChart({ entity, nodes, edges }) {
+  const centre = nodes.find((node) => node.id === entity);
+  const others = nodes.filter((node) => node !== centre).toSorted((a, b) => a.kind.localeCompare(b.kind));
+  const neighbours = others.map((node) => {
+    const own = edges.filter((edge) => edge.source === node.id || edge.target === node.id);
+    return { ...node, relations: [...new Set(own.map((edge) => edge.relation))].join(", ") };
+  });
+  const draw = (width) => (width < 560 ? narrow : wide)(centre, neighbours, width);
+  return el("figure.card", responsive("div", draw));
+}
+
+function wide(centre, neighbours, width) {
+  const half = Math.ceil(neighbours.length / 2);
+  const height = Math.max(half, 2) * ROW + 16;
+  const [x, y] = [width / 2, height / 2];
+  const reach = width * 0.21;
+  const box = centreBox(centre, x, y, reach * 1.1);
+  const side = (column, direction) =>
+    column.map((node, n) => {
+      const to = [x + direction * reach, y + (n - (column.length - 1) / 2) * ROW];
+      const from = x + (direction * box.width) / 2;
+      const bend = (from + to[0]) / 2;
+      return neighbour(node, `M${from},${y}C${bend},${y} ${bend},${to[1]} ${to}`, to, direction, x - reach);
+    });
+  const sides = [side(neighbours.slice(0, half), 1), side(neighbours.slice(half), -1)];
+  return svg("svg", { width, height, role: "group", "aria-label": "Graph" }, sides, box.element);
+}
+
+function narrow(centre, neighbours, width) {
+  const box = centreBox(centre, null, 22, width - 4);
+  const branch = (node, n) => {
+    const y = 70 + n * ROW;
+    return neighbour(node, `M20,${n ? y - ROW - 14 : 40}V${y - 14}q0,14 14,14h8`, [42, y], 1, width - 42);
+  };
+  const height = 56 + neighbours.length * ROW;
+  return svg("svg", { width, height, role: "group", "aria-label": "Graph" }, neighbours.map(branch), box.element);
+}
+
+/** Centred on `x`, or at the left edge without one. */
+function centreBox(node, x, y, room) {
+  const name = fitted(node.name, room - 40);
+  const width = [...name].length * (CHARACTER + 1) + 30;
+  const left = x === null ? 2 : x - width / 2;
+  const element = svg(
+    "g.centre",
+    { "data-tone": toneOf(node.kind) },
+    svg("rect", { x: left, y: y - 18, width, height: 36, rx: 18 }),
+    svg("text", { x: left + width / 2, y: y + 5, "text-anchor": "middle" }, name),
+  );
+  return { element, width };
+}
+
+function neighbour(node, path, [x, y], direction, room) {
+  const place = { x: x + direction * 13, "text-anchor": direction > 0 ? "start" : "end" };
+  return svg(
+    "g",
+    { "data-tone": toneOf(node.kind) },
+    svg("path.edge", { d: path }),
+    svg(
+      "a.node",
+      { href: href("graph", { entity: node.id }) },
+      svg("title", node.name),
+      svg("circle", { cx: x, cy: y, r: 6.5 }),
+      svg("text", { ...place, y: y - 1 }, fitted(node.name, room - 16)),
+      svg("text.tick", { ...place, y: y + 14 }, shorten(`${node.kind} · ${node.relations}`, (room - 16) / 6)),
+    ),
+  );
+}
+
+/** A path keeps its end, which tells files apart. */
+function fitted(name, room) {
+  const length = Math.floor(room / CHARACTER);
+  const characters = [...name];
+  return name.includes("/") && characters.length > length ? `…${characters.slice(1 - length).join("")}` : shorten(name, length);
+}

@@ -1,0 +1,43 @@
+// The side panel, which any view can open on an event, a fact or a day.
+
+import { el } from "./dom.js";
+import { Region } from "./region.js";
+import { here } from "./route.js";
+import { dayDetail } from "./views/day.js";
+import { eventDetail, factDetail } from "./views/details.js";
+
+const DETAILS = new Map(Object.entries({ event: eventDetail, fact: factDetail, day: dayDetail }));
+
+export class Panel {
+  #body = new Region(el("div.detail"));
+  #open;
+  #opener; // Gets the focus back when the panel closes.
+
+  constructor() {
+    const onclick = () => location.assign(here());
+    const close = el("button.close", { onclick, "aria-label": "Close" }, "×");
+    const attributes = { hidden: "", tabindex: -1, "aria-label": "Details" };
+    this.element = el("aside.panel", attributes, close, this.#body.element);
+  }
+
+  async show(open) {
+    const [, kind, id] = /^(\w+):(.+)$/s.exec(open) ?? [];
+    const detail = DETAILS.get(kind);
+    if (!detail && this.#open) this.#opener?.focus();
+    this.#open = detail && open;
+    this.element.hidden = !detail;
+    this.markOpener();
+    if (!detail) return;
+    if (document.activeElement.closest("main")) this.#opener = document.activeElement;
+    await this.#body.show(location.hash, (signal) => detail(id, signal));
+    this.element.focus({ preventScroll: true });
+    const wanted = this.element.querySelector(".turn.current")?.offsetTop ?? 0;
+    this.element.scrollTop = wanted - this.element.clientHeight / 2;
+  }
+
+  markOpener() {
+    for (const link of document.querySelectorAll("main [data-opens]")) {
+      link.ariaCurrent = link.dataset.opens === this.#open ? "true" : null;
+    }
+  }
+}

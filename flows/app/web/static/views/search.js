@@ -1,0 +1,93 @@
+import { el } from "../dom.js";
+import { count, date, dateTime, localDay, plural } from "../format.js";
+import { choice, dayField, empty, meta, projectChoice, rows, searchBox, section, stats, tag, toggle, typeTag } from "../parts.js";
+import { here, href, opens } from "../route.js";
+import { get } from "../session.js";
+
+export const title = "Search";
+
+const PAGE = 20;
+const MOST = 100;
+const RELEVANT = 0.3; // Below this confidence, memory holds nothing relevant.
+
+export const filters = (overview) => [
+  searchBox("q", "Search memory", "Ask about anything said, shipped or measured"),
+  choice("layer", "Layer", [["", "All layers"], ["ltm", "Facts"], ["mtm", "Summaries"], ["stm", "Events"]]),
+  choice("type", "Signal", [
+    ["", "All signals"],
+    ["conversation.user.*", "What people said"],
+    ["conversation.agent.*", "What agents said"],
+    ["conversation.tool.*", "Tool use"],
+    ["github.*", "GitHub"],
+    ["flywheel.*", "Rounds"],
+  ]),
+  projectChoice(overview),
+  dayField("since", "From"),
+  dayField("until", "To"),
+  toggle("fuzzy", "Fuzzy"),
+  toggle("graph", "Linked"),
+];
+
+export async function load(params, signal) {
+  if (!params.q?.trim()) return welcome(await get("overview", {}, signal));
+  const k = Math.min(Number(params.k) || PAGE, MOST);
+  const { hits, understood, confidence } = await get("recall", { ...params, k }, signal);
+  const reading = el("div.summary", { role: "status" }, meta(plural(hits.length, "hit"), ...howUnderstood(understood)));
+  if (!hits.length) {
+    return [reading, empty("Memory holds nothing on this", "Try other words, fewer filters or Fuzzy.")];
+  }
+  return [
+    reading,
+    confidence < RELEVANT && el("p.notice", "Nothing here looks relevant. These are only the nearest matches."),
+    rows(hits.map(hitRow)),
+    hits.length === k && k < MOST && el("nav.pager", el("a.button", { href: here({ k: MOST }) }, `Show up to ${MOST}`)),
+  ];
+}
+
+function howUnderstood({ time, since, until, corrections }) {
+  const days = new Set([since, until && Date.parse(until) - 1].filter(Boolean).map(date));
+  const range = `${since ? "" : "up to "}${until ? "" : "from "}${[...days].join(" – ")}`;
+  return [
+    time && `“${time}” read as ${range}`,
+    ...Object.entries(corrections).map(([word, found]) => `“${word}” read as ${found.join(", ")}`),
+  ];
+}
+
+function hitRow(hit) {
+  const percent = Math.round(hit.confidence * 100);
+  const sure = el("meter", { value: hit.confidence, title: `${percent}% confidence`, "aria-label": "Confidence" });
+  const when = (hit.layer === "stm" ? dateTime : date)(hit.timestamp);
+  const flags = [hit.superseded && tag("Superseded", "closed"), hit.linked && tag("Linked", "closed")];
+  const excerpt = highlighted(hit.excerpt || hit.text, hit.highlights);
+  const quoted = hit.layer === "ltm" && hit.excerpt && hit.excerpt !== hit.text;
+  return el(
+    "a.row",
+    { ...destination(hit), class: hit.superseded && "superseded" },
+    meta(typeTag(hit.type), ...flags, hit.speaker, hit.project, hit.layer === "stm" && hit.source, when, sure),
+    quoted ? [el("p.statement", hit.text), el("blockquote", excerpt)] : el("p.excerpt", excerpt),
+  );
+}
+
+function destination(hit) {
+  if (hit.layer !== "mtm") return opens(hit.layer === "ltm" ? "fact" : "event", hit.id);
+  return hit.type === "summary.day" ? opens("day", localDay(hit.timestamp)) : opens("event", hit.event_ids[0]);
+}
+
+/** Ranges count code points, as Python does. */
+function highlighted(text, ranges) {
+  const characters = [...text];
+  const piece = (start, end) => characters.slice(start, end).join("");
+  const marked = ranges.map(([start, end], n) => [piece(ranges[n - 1]?.[1] ?? 0, start), el("mark", piece(start, end))]);
+  return [marked, piece(ranges.at(-1)?.[1] ?? 0)];
+}
+
+function welcome({ events, days, projects, series, topics }) {
+  if (!events && !days) {
+    return empty("Memory is empty", "Add your agents’ logs, or any file of events.", "memwell init");
+  }
+  const suggestion = (q) => el("a.button", { href: href("search", { q }) }, q);
+  return [
+    stats(["Events", count(events)], ["Days", count(days)], ["Projects", count(projects.length)], ["Sensor series", count(series.length)]),
+    section("Try", el("div.chips", [...topics, "last week"].map(suggestion))),
+  ];
+}
