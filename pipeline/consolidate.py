@@ -55,6 +55,8 @@ __all__ = [
 FanOut = Callable[[list[str]], Iterable[bytes]]  # Partitions' names to their digests, in any order.
 Progress = Callable[[int, int], None]  # Inputs done, and of how many.
 
+_PATIENCE_SECONDS = 5
+
 
 @dataclass
 class Consolidated:
@@ -73,8 +75,14 @@ def consolidate(
 ) -> Consolidated:
     """Redo what changed or, with `rebuild`, everything. Without `llm`, no model is called."""
     result = Consolidated()
-    if rebuild or not _is_settled(store):
-        _Run(store, result, fan_out, progress).write(rebuild=rebuild)
+    if rebuild:
+        with locked(store.lock_path("rebuild")):
+            _Run(store, result, fan_out, progress).write(rebuild=True)
+    elif not _is_settled(store):
+        if llm or _outwait_rebuild(store):
+            _Run(store, result, fan_out, progress).write(rebuild=False)
+        else:
+            result.warnings.append("a rebuild is running, so the newest events may be missing")
     if llm and (model := store.config.llm.model):
         with locked(store.lock_path("ask")):
             if answered := _ask(store, model, result.warnings):
@@ -135,6 +143,16 @@ def _is_settled(store: Store) -> bool:
 def _is_sealed(store: Store) -> bool:
     with suppress(FileNotFoundError):
         return seal_path(store).read_bytes() == signature(database_path(store)).encode()
+    return False
+
+
+def _outwait_rebuild(store: Store) -> bool:
+    """False if a rebuild goes on for long. Somebody who only wants to read has the old state."""
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while time.monotonic() < deadline:
+        with suppress(BlockingIOError), locked(store.lock_path("rebuild"), shared=True, wait=False):
+            return True
+        time.sleep(0.05)
     return False
 
 

@@ -1,10 +1,11 @@
 """What GitHub events state: what was opened, merged, released, broken and fixed, and by whom."""
 
+import re
 from typing import Any, NamedTuple
 
 from memwell.pipeline.event import MemoryEvent, label
 from memwell.pipeline.event_text import event_text
-from memwell.pipeline.fact import Claim
+from memwell.pipeline.fact import Claim, Fact
 from memwell.pipeline.plaintext import one_line
 
 # In the order in which they are taken to have happened when their timestamps tie.
@@ -24,6 +25,7 @@ _CONCLUSIONS = {
     "startup_failure": "broken",
     "success": "fixed",
 }
+_DETAIL = re.compile(r"(?:(.+?) )?\((pull request|issue|release|build)(.*)\)")
 
 
 class Item(NamedTuple):
@@ -94,6 +96,21 @@ def github_claims(event: MemoryEvent) -> list[Claim]:
 
 def state_of(predicate: str) -> str:
     return predicate.removeprefix("was ").removesuffix(" by")
+
+
+def headline(fact: Fact) -> str:
+    """A fact as a line under its project's heading: "lin merged pull request #42: Title"."""
+    if not (parts := _DETAIL.fullmatch(fact.value)):  # It was corrected by hand.
+        return fact.text
+    actor, noun, rest = parts.groups()
+    state, thing = state_of(fact.predicate), fact.subject
+    if fact.project:
+        thing = re.sub(r"^[\w.-]+/[\w.-]+ ?", "", thing)
+    if noun == "build":
+        return f"{thing}{rest}" + (f", {state} by {actor}" if actor else "")
+    thing = thing if state == "released" else f"{noun} {thing}"
+    verb = "withdrew" if state == "withdrawn" else state
+    return f"{actor} {verb} {thing}{rest}" if actor else f"{thing} was {state}{rest}"
 
 
 def can_follow(state: str, held: str | None) -> bool:

@@ -22,7 +22,7 @@ D = TypeVar("D")
 Database = sqlite3.Connection
 
 # Raise it when the tables, or what is derived into them, change. The next run then rebuilds.
-VERSION = 1
+VERSION = 2
 OPEN = "~"  # The end of a fact that still holds. It sorts after every place.
 
 _SCHEMA = """
@@ -47,7 +47,7 @@ CREATE TABLE facts (
     since TEXT, until TEXT, closed_by TEXT, revision INTEGER, body BLOB, grounds BLOB);
 CREATE INDEX facts_by_thread ON facts (thread, until);
 CREATE INDEX facts_by_kind ON facts (kind, until, since, project);
-CREATE INDEX facts_by_project ON facts (project, until, since);
+CREATE INDEX facts_by_time ON facts (until, since, project);
 CREATE INDEX facts_by_closer ON facts (closed_by) WHERE closed_by IS NOT NULL;
 CREATE INDEX facts_by_revision ON facts (revision);
 CREATE INDEX github_facts ON facts (since) WHERE kind = 'github';

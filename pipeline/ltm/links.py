@@ -32,7 +32,8 @@ _CLOSES = re.compile(r"\b(?:clos|fix|resolv)(?:e[sd]?)?:? +#(\d{1,7})\b", re.IGN
 _PATCHED = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)$", re.MULTILINE)
 _EDITING = re.compile("edit|write|patch|replace|create", re.IGNORECASE)
 _PATH_KEYS = ("file_path", "notebook_path", "absolute_path")
-_TOOL_PREDICATES = ("uses", "chose", "switched to", "dropped", "decided against", "prefers")
+_TOOL_PREDICATES = ("uses", "chose", "switched to", "dropped", "decided against")
+_PURPOSE = re.compile(" (?:for|as|in|on|over|instead|because) ")
 _VERBS = {"issue_comment": "commented on", "pull_request_review": "reviewed"}
 _MAX_TEXT = 20_000
 _MAX_LINKS = 50  # Of one kind, from one event.
@@ -60,14 +61,15 @@ def event_links(event: MemoryEvent) -> Iterator[Link]:
 
 def claim_links(claim: Claim) -> Iterator[Link]:
     """Short answers name things: a tool that was chosen, an employer, a relative."""
-    if claim.kind == "github" or not 0 < len(claim.value.split()) <= 3:
+    name = _PURPOSE.split(claim.value)[0] if claim.predicate in _TOOL_PREDICATES else claim.value
+    if not 0 < len(name.split()) <= 3:
         return
     person = f"person:{claim.subject}"
     if claim.predicate in _TOOL_PREDICATES:
-        tool = f"{'thing' if claim.kind == 'preference' else 'tool'}:{claim.value}"
-        yield (f"project:{claim.project}" if claim.project else person), claim.predicate, tool
+        owner = f"project:{claim.project}" if claim.project else person
+        yield owner, claim.predicate, f"tool:{name}"
     elif claim.kind in ("name", "profile"):
-        yield person, claim.predicate, f"thing:{claim.value}"
+        yield person, claim.predicate, f"thing:{name}"
 
 
 def edited_files(event: MemoryEvent) -> list[str]:

@@ -21,7 +21,7 @@ _COMMON = frozenset(
     "is it know me my of on or our s tell that the their to user was we were what when where "
     "which who why with you".split()
 )
-_SIMILAR = 88  # Of 100: a letter added, dropped or swapped in a word of some length.
+_SIMILAR = 88  # Of 100. It lets a long word lose two letters.
 
 
 def search_words(text: str) -> list[str]:
@@ -78,6 +78,11 @@ def _same_word(first: str, second: str) -> bool:
     # A changed letter makes another word far more often than a lost or a swapped one does.
     if len(first) == len(second) and sorted(first) != sorted(second):
         return False
+    from rapidfuzz.distance import OSA
     from rapidfuzz.fuzz import ratio
 
-    return min(len(first), len(second)) > 4 and ratio(first, second) >= _SIMILAR
+    from memwell.pipeline.extract.english import is_ordinary
+
+    if min(len(first), len(second)) < 5 or (is_ordinary(first) and is_ordinary(second)):
+        return False  # A desert is not a dessert.
+    return OSA.distance(first, second) == 1 or ratio(first, second) >= _SIMILAR

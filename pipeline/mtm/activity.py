@@ -1,7 +1,7 @@
 """Picks out of each event what a summary or a pattern might mention."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from memwell.pipeline.event import (
@@ -16,10 +16,12 @@ from memwell.pipeline.event import (
 )
 from memwell.pipeline.event_text import event_text
 from memwell.pipeline.extract.github import item_of, repository_of, text_at
+from memwell.pipeline.fact import Claim
 from memwell.pipeline.ltm.links import edited_files
 from memwell.pipeline.plaintext import one_line
 
 EXCERPT = 160
+REPLY = "reply"  # The one kind of mention of which the latest is kept, not the earliest.
 
 _CORRECTION = re.compile(
     r"\s*(?:no+(?:pe)?\s*[,.!—-]|no (?:don|do not|use|not|i |that)|wrong\b|stop \w+ing\b|again[,:]"
@@ -40,9 +42,9 @@ class Mention(NamedTuple):
     text: str = ""
 
 
-def mentions_in(event: MemoryEvent) -> Iterator[Mention]:
+def mentions_in(event: MemoryEvent, claims: Sequence[Claim]) -> Iterator[Mention]:
     if event.type in (USER_MESSAGE, AGENT_RESPONSE):
-        yield from _in_message(event)
+        yield from _in_message(event, claims)
     elif event.type == TOOL_CALL:
         for path in edited_files(event):
             yield Mention("file", path)
@@ -65,16 +67,18 @@ def excerpt(text: str) -> str:
     return one_line(text[: EXCERPT * 8], EXCERPT)
 
 
-def _in_message(event: MemoryEvent) -> Iterator[Mention]:
-    conversation = label(event, "conversationId") or ""
+def _in_message(event: MemoryEvent, claims: Sequence[Claim]) -> Iterator[Mention]:
+    conversation, text = label(event, "conversationId") or "", event_text(event)
     yield Mention("conversation", conversation)
     if event.type == USER_MESSAGE:
-        text = event_text(event)
-        # A greeting or a bare command says nothing of what the conversation was about.
-        if len(text) >= 16 or not text.isascii():
+        # A greeting, a bare command or a mere statement of facts says nothing of the work.
+        rest = len(text) - sum(map(len, {claim.quote for claim in claims}))
+        if rest >= max(16 if text.isascii() else 6, len(text) / 4):
             yield Mention("request", conversation, text)
         if _CORRECTION.match(text):
             yield Mention("correction", excerpt(text).lower(), text)
+    elif len(text) >= 40 and not label(event, "agentId"):
+        yield Mention(REPLY, conversation, text)
 
 
 def _in_error(text: str) -> Iterator[Mention]:
@@ -90,7 +94,7 @@ def _in_error(text: str) -> Iterator[Mention]:
 def _in_github(event: MemoryEvent) -> Iterator[Mention]:
     name = event.type.removeprefix("github.").partition(".")[0]
     if name == "push":
-        branch = text_at(event.data, "payload", "ref").removeprefix("refs/heads/")
+        branch = text_at(event.data, "payload", "ref").split("/", 2)[-1]
         actor = text_at(event.data, "actor") or "someone"
         yield Mention("push", f"{actor} pushed to {branch or repository_of(event)}")
     elif name.endswith(("comment", "review")) and (item := item_of(event)):

@@ -26,7 +26,7 @@ from memwell.pipeline.fact import Claim
 from memwell.pipeline.llm.extract import llm_claims
 from memwell.pipeline.ltm.amend import AMENDMENTS, Retraction, read_amendment
 from memwell.pipeline.ltm.links import Link, claim_links, event_links
-from memwell.pipeline.mtm.activity import excerpt, mentions_in
+from memwell.pipeline.mtm.activity import REPLY, excerpt, mentions_in
 from memwell.pipeline.mtm.grid import SUMMARY, GridDay, imported_claims, read_summary_event
 from memwell.pipeline.plaintext import one_line
 from memwell.pipeline.sensors.rollup import Rollup, merge_rollups, roll_up
@@ -37,7 +37,7 @@ FORMAT = 1
 EVIDENCE = 3  # Event ids kept for each tally.
 
 _BATCH_BYTES = 8 << 20  # Bounds memory, however large a partition is.
-_TOPIC_SAMPLE = 1000  # Messages in a slice whose phrases are counted.
+_TOPIC_SAMPLE = 200  # Messages in a slice whose phrases are counted.
 _MAX_TALLIES = {"conversation": None, "link": 5000}  # In a slice. Other kinds keep 50.
 
 
@@ -106,20 +106,23 @@ def batches(store: Store, name: str) -> Iterator[list[MemoryEvent]]:
 
 
 class _Count:
-    __slots__ = ("count", "earliest", "text")
+    __slots__ = ("cited", "count", "text")
 
     def __init__(self) -> None:
         self.count, self.text = 0, ""
-        self.earliest: list[tuple[str, str]] = []
+        self.cited: list[tuple[str, str]] = []  # Times and ids. The text is the first one's.
 
     def add(self, order: tuple[str, str], text: str) -> None:
         self.count += 1
-        if (len(self.earliest) < EVIDENCE or order < self.earliest[-1]) and (
-            order not in self.earliest
-        ):
-            self.earliest = sorted([*self.earliest, order])[:EVIDENCE]
-            if order == self.earliest[0]:
+        if (len(self.cited) < EVIDENCE or order < self.cited[-1]) and order not in self.cited:
+            self.cited = sorted([*self.cited, order])[:EVIDENCE]
+            if order == self.cited[0]:
                 self.text = text and excerpt(text)
+
+    def add_latest(self, order: tuple[str, str], text: str) -> None:
+        self.count += 1
+        if [order] > self.cited:
+            self.cited, self.text = [order], excerpt(text)
 
 
 class _Slicer:
@@ -146,8 +149,6 @@ class _Slicer:
         if event.type == SENSOR_READING:
             self.readings.append(event)
             return
-        for mention in mentions_in(event):
-            self.counts[mention.kind, mention.key].add(order, mention.text)
         if event.type in (USER_MESSAGE, AGENT_RESPONSE):
             text = event_text(event)
             self.characters += len(text)
@@ -163,6 +164,9 @@ class _Slicer:
             claims = rule_claims(event, rules)
         for claim in claims:
             self.add_claim(claim)
+        for kind, key, text in mentions_in(event, claims):
+            counted = self.counts[kind, key]
+            (counted.add_latest if kind == REPLY else counted.add)(order, text)
 
     def add_claim(self, claim: Claim) -> None:
         self.claims.append(claim)
@@ -203,7 +207,7 @@ class _Slicer:
 
     def _tallies(self) -> Iterator[Tally]:
         def rank(key: tuple[str, str | Link]) -> tuple[object, ...]:
-            return key[0], -self.counts[key].count, self.counts[key].earliest[0], key[1]
+            return key[0], -self.counts[key].count, self.counts[key].cited[0], key[1]
 
         for kind, keys in groupby(sorted(self.counts, key=rank), lambda key: key[0]):
             for _, key in islice(keys, _MAX_TALLIES.get(kind, 50)):
@@ -213,6 +217,6 @@ class _Slicer:
                     key=key if isinstance(key, str) else "\t".join(map(one_line, key)),
                     text=counted.text,
                     count=counted.count,
-                    timestamp=f"{counted.earliest[0][0]}Z",
-                    event_ids=[event_id for _, event_id in counted.earliest],
+                    timestamp=f"{counted.cited[0][0]}Z",
+                    event_ids=[event_id for _, event_id in counted.cited],
                 )

@@ -5,12 +5,12 @@ Each is logged as one event, so it can be cited, redacted, forgotten and backed 
 
 import re
 from contextlib import suppress
-from datetime import date, timedelta
+from datetime import date, timedelta, tzinfo
 from pathlib import Path
 from typing import Any, TypedDict
 
 from memwell.pipeline import jsonio
-from memwell.pipeline.errors import BadRecord, MemwellError
+from memwell.pipeline.errors import BadRecord
 from memwell.pipeline.event import MemoryEvent
 from memwell.pipeline.fact import Claim
 from memwell.pipeline.identity import derive_id
@@ -22,7 +22,6 @@ SUMMARY = "memory.summary"  # data: Grid's summary, as it was
 _OPENING = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{\s*"(?!timestamp"|type"|id"|data")')
 _DAY = re.compile(r"[1-8]\d{3}-\d\d-\d\d")
 _STANCE = re.compile(r"(likes|dislikes|prefers) (.+)", re.DOTALL)
-_MAX_BYTES = 16 << 20
 
 
 class GridDay(TypedDict):
@@ -48,25 +47,21 @@ def is_grid_summary(head: bytes) -> bool:
     return bool(_OPENING.match(head)) and all(re.search(key, head) for key in keys)
 
 
-def import_summary(store: Store, path: Path) -> date:
-    """Log the summary, unless the same one is there already, and return its day."""
-    if path.stat().st_size > _MAX_BYTES:
-        raise MemwellError(f"{path} is over {_MAX_BYTES >> 20} MB, too large for a day's summary")
-    try:
-        summary = jsonio.loads(path.read_bytes())
-    except BadRecord as error:
-        raise MemwellError(f"{path}: {error}; correct it, or copy it from Grid again") from None
+def summary_event(summary: Any, zone: tzinfo) -> MemoryEvent:
+    """The event for a summary, at noon of its day. The same summary gives the same id."""
     if not (day := _day_of(summary)):
-        raise MemwellError(f'{path}: a Grid summary needs a "date" like "2025-01-15"; add it')
-    event = MemoryEvent(
+        raise BadRecord('a Grid summary needs a "date" like "2025-01-15"; add it')
+    return MemoryEvent(
         id=derive_id("grid-summary", jsonio.dumps(summary).decode()),
-        timestamp=format_time(day_bounds(day, store.zone)[0] + timedelta(hours=12)),
+        timestamp=format_time(day_bounds(day, zone)[0] + timedelta(hours=12)),
         type=SUMMARY,
         data=summary,
         metadata={"source": "grid"},
     )
-    store.log.append([event])
-    return day
+
+
+def import_summary(store: Store, path: Path) -> None:
+    store.log.append([summary_event(jsonio.loads(path.read_bytes()), store.zone)])
 
 
 def adopt_summaries(store: Store) -> None:
@@ -74,8 +69,8 @@ def adopt_summaries(store: Store) -> None:
     for path in sorted((store.home / "mtm").glob("*.json")):
         content = path.read_bytes()
         if is_grid_summary(content) and b'"projects"' not in content:
-            with suppress(MemwellError):  # It is one of ours, damaged.
-                import_summary(store, path)
+            with suppress(BadRecord):  # It is one of ours, damaged.
+                store.log.append([summary_event(jsonio.loads(content), store.zone)])
 
 
 def read_summary_event(event: MemoryEvent) -> GridDay | None:

@@ -8,7 +8,7 @@ from itertools import groupby
 from typing import Any
 
 from memwell.pipeline.mtm.period import Period, month_of, week_of
-from memwell.pipeline.mtm.shape import Project, Summary, families
+from memwell.pipeline.mtm.shape import Entry, Summary, families
 from memwell.pipeline.plaintext import markdown_text, plural
 from memwell.pipeline.sensors.rollup import amount
 from memwell.pipeline.times import read_time
@@ -96,24 +96,30 @@ def _links(months: Iterable[dict[str, Any]]) -> str:
 
 def _body(summary: Summary, zone: tzinfo, clock: str) -> Iterator[str]:
     yield _overview(summary)
-    unnamed = None
+    series = tuple(f"{each['series']} " for each in summary["sensors"])
+    findings: list[Entry] = []
     for project in summary["projects"]:
-        if project["name"]:
-            yield f"## {markdown_text(project['name'])}"
-            yield from _project(project, zone, clock)
-        else:
-            unnamed = project
-    if unnamed:
-        if len(summary["projects"]) > 1:
-            yield "## Outside any project"
-        topics = unnamed["topics"]
-        if len(summary["projects"]) == 1:
-            topics = summary["extractedFacts"]["keyTopics"]
-        yield from _project({**unnamed, "topics": topics}, zone, clock)
-    if summary["sensors"]:
+        title, entries, topics = project["name"], project["entries"], project["topics"]
+        if not title:
+            findings = [
+                e for e in entries if e["section"] == "abnormal" and e["text"].startswith(series)
+            ]
+            entries = [entry for entry in entries if entry not in findings]
+            alone = len(summary["projects"]) == 1
+            title = "Activity" if alone else "Outside any project"
+            topics = summary["extractedFacts"]["keyTopics"] if alone else topics
+        if entries or topics or project["name"]:
+            yield f"## {markdown_text(title)}"
+            quiet = "" if entries else f"{plural(project['events'], 'event')}, none of note."
+            yield f"Topics: {_list(topics)}" if topics else quiet
+            yield from _sections(entries, project["omitted"], zone, clock)
+    if series:
         yield "## Sensors"
         header = "Series", "Readings", "Min", "Mean", "Max", "Extremes"
         yield _table(header, "<>>>><", [_sensor_row(each) for each in summary["sensors"]])
+        yield from _sections(
+            findings, summary["projects"][-1]["omitted"] if findings else {}, zone, clock
+        )
 
 
 def _overview(summary: Summary) -> str:
@@ -131,18 +137,17 @@ def _overview(summary: Summary) -> str:
     return " · ".join(parts) or "Nothing was recorded."
 
 
-def _project(project: Project, zone: tzinfo, clock: str) -> Iterator[str]:
-    if project["topics"]:
-        yield f"Topics: {_list(project['topics'])}"
-    elif not project["entries"]:
-        yield f"{plural(project['events'], 'event')}, none of note."
-    for section, entries in groupby(project["entries"], lambda entry: entry["section"]):
-        lines = [
-            f"- {read_time(entry['timestamp']).astimezone(zone).strftime(clock)}  "
-            f"{markdown_text(entry['text'])} {_evidence(entry['event_ids'][:1])}".rstrip()
-            for entry in entries
-        ]
-        if more := project["omitted"].get(section):
+def _sections(
+    entries: Iterable[Entry], omitted: dict[str, int], zone: tzinfo, clock: str
+) -> Iterator[str]:
+    for section, group in groupby(entries, lambda entry: entry["section"]):
+        lines = []
+        for entry in group:
+            when, ids = read_time(entry["timestamp"]).astimezone(zone), entry["event_ids"]
+            lines.append(f"- {when:{clock}}  {markdown_text(entry['text'])} {_evidence(ids[:1])}")
+            if reply := entry.get("reply"):
+                lines.append(f"  - Last reply: “{markdown_text(reply)}” {_evidence(ids[-1:])}")
+        if more := omitted.get(section):
             lines.append(f"- and {more:,} more")
         yield f"### {section.capitalize()}"
         yield "\n".join(lines)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 from memwell.pipeline.stm.partition import family_of
 from memwell.pipeline.times import time_key
@@ -22,6 +22,7 @@ class Entry(TypedDict):
     text: str
     timestamp: str
     event_ids: list[str]
+    reply: NotRequired[str]  # How a conversation ended. Its event is cited last.
 
 
 class Project(TypedDict):

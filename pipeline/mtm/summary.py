@@ -1,5 +1,6 @@
 """Writes a day's summary from its slices, GitHub facts, roll-ups and findings."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, tzinfo
@@ -8,11 +9,12 @@ import orjson
 
 from memwell.pipeline import jsonio
 from memwell.pipeline.event import AGENT_RESPONSE, USER_MESSAGE
-from memwell.pipeline.extract.github import state_of
+from memwell.pipeline.extract.github import headline, state_of
 from memwell.pipeline.extract.topics import top_topics
 from memwell.pipeline.fact import Claim, Fact
 from memwell.pipeline.ltm.database import Database, place_of
 from memwell.pipeline.ltm.read import daily_rollups, series_findings
+from memwell.pipeline.mtm.activity import REPLY
 from memwell.pipeline.mtm.digest import EVIDENCE, Slice, Tally
 from memwell.pipeline.mtm.grid import GridDay
 from memwell.pipeline.mtm.shape import (
@@ -36,6 +38,7 @@ _STATE_SECTIONS = {
     "fixed": "shipped",
     "broken": "abnormal",
 }
+_EMPHASIS = re.compile(r"\*\*|`|(?<!\S)#+ ")
 _NAMED_FILES = 5
 _LINE = 240
 
@@ -59,7 +62,9 @@ def summarize(database: Database, day: date, zone: tzinfo) -> Summary | None:
     measured: defaultdict[str | None, list[Entry]] = defaultdict(list)
     for fact in _github_facts(database, day, zone):
         section = _STATE_SECTIONS.get(state_of(fact.predicate), "also")
-        measured[fact.project].append(_entry(section, fact.text, fact.valid_from, fact.event_ids))
+        measured[fact.project].append(
+            _entry(section, headline(fact), fact.valid_from, fact.event_ids)
+        )
     measured[None] += _findings(database, day)
     projects = (
         _project(name, by_project[name], measured[name]) for name in {*by_project, *measured}
@@ -78,7 +83,7 @@ def merge_tallies(slices: Iterable[Slice]) -> defaultdict[str, list[Tally]]:
     merged: dict[tuple[str, str], Tally] = {}
     tallies = (tally for each in slices for tally in each["tallies"])
     for tally in sorted(tallies, key=lambda each: (time_key(each["timestamp"]), each["event_ids"])):
-        if total := merged.get((tally["kind"], tally["key"])):
+        if tally["kind"] != REPLY and (total := merged.get((tally["kind"], tally["key"]))):
             total["count"] += tally["count"]
             total["event_ids"] = (total["event_ids"] + tally["event_ids"])[:EVIDENCE]
         else:
@@ -122,9 +127,20 @@ def _extract_facts(summary: Summary, claims: Sequence[Claim]) -> None:
 
 
 def _statement(claim: Claim) -> str:
+    """Such as "likes tea", as Grid words it, or "ada likes tea" if the speaker is known."""
     speaker = "" if claim.subject == "user" else claim.subject
+    if claim.predicate == "instructs" and not speaker:
+        return one_line(claim.value, _LINE)
     colon = ":" if claim.predicate in ("instructs", "noted") else ""
     return one_line(f"{speaker} {claim.predicate}{colon} {claim.value}", _LINE)
+
+
+def _stated(claim: Claim) -> Entry:
+    text = _statement(claim)
+    if claim.subject == "user":
+        text = f"Name: {claim.value}" if claim.kind == "name" else text[:1].upper() + text[1:]
+    section = _CLAIM_SECTIONS.get(claim.kind, "learned")
+    return _entry(section, text, claim.timestamp, claim.event_ids)
 
 
 def _topics(slices: Sequence[Slice]) -> list[str]:
@@ -160,11 +176,12 @@ def _findings(database: Database, day: date) -> Iterator[Entry]:
 
 def _project(name: str | None, slices: Sequence[Slice], measured: list[Entry]) -> Project:
     tallies = merge_tallies(slices)
-    stated = (
-        _entry(_CLAIM_SECTIONS.get(c.kind, "learned"), _statement(c), c.timestamp, c.event_ids)
-        for c in _claims(slices)
-    )
-    entries = [*_work(tallies), *stated, *measured, *_other_activity(tallies)]
+    entries = [
+        *_work(tallies),
+        *map(_stated, _claims(slices)),
+        *measured,
+        *_other_activity(tallies),
+    ]
     events = sum(count for each in slices for count in each["types"].values())
     return project_of(name, events, _topics(slices), entries, Counter())
 
@@ -173,14 +190,20 @@ def _work(tallies: defaultdict[str, list[Tally]]) -> Iterator[Entry]:
     if files := tallies["file"]:
         names = ", ".join(one_line(each["key"], 80) for each in files[:_NAMED_FILES])
         more = f" and {len(files) - _NAMED_FILES} more" if len(files) > _NAMED_FILES else ""
-        yield _from_tally("worked on", f"edited {names}{more}", files[0])
+        yield _from_tally("worked on", f"Edited {names}{more}", files[0])
     for each in tallies["round"]:
-        yield _from_tally("worked on", f"recorded the round “{each['text']}”", each)
+        yield _from_tally("worked on", f"Recorded the round “{each['text']}”", each)
+    replies = {each["key"]: each for each in tallies[REPLY]}
     sizes = {each["key"]: each["count"] for each in tallies["conversation"]}
     for each in sorted(tallies["request"], key=lambda each: -sizes.get(each["key"], 0)):
         size = sizes.get(each["key"], 0)
         length = f" ({plural(size, 'message')})" if size > 2 else ""
-        yield _from_tally("worked on", f"“{each['text']}”{length}", each)
+        entry = _from_tally("worked on", f"“{each['text']}”{length}", each)
+        reply = replies.get(each["key"])
+        if reply and time_key(reply["timestamp"]) >= time_key(each["timestamp"]):
+            entry["reply"] = _EMPHASIS.sub("", reply["text"])
+            entry["event_ids"] = each["event_ids"][:1] + reply["event_ids"]
+        yield entry
 
 
 def _other_activity(tallies: defaultdict[str, list[Tally]]) -> Iterator[Entry]:
