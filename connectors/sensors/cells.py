@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from math import isfinite
+from unicodedata import normalize
 
 from memwell.connectors.sensors.units import is_unit
 
@@ -25,6 +26,7 @@ _SHAPES = {
     ",": re.compile(r"(?:\d*|[1-9]\d{0,2}(?:\.\d{3})+)(?:,\d*)?").fullmatch,
 }
 _LONGEST_NUMBER = 100
+_FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 
 
 class Missing:
@@ -39,6 +41,11 @@ class Missing:
         if isinstance(value, str):
             return value.strip().lower() in self.texts
         return value in self.numbers and not isinstance(value, bool)
+
+
+def tidy(text: str) -> str:
+    """One spelling for text that looks the same: accents composed, full-width forms as ASCII."""
+    return (text if text.isascii() else normalize("NFC", text).translate(_FULL_WIDTH)).strip()
 
 
 def read_cell(text: str, decimal_mark: Callable[[], str]) -> tuple[Value, str | None]:

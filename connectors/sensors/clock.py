@@ -108,6 +108,10 @@ def is_serial_day(text: str) -> bool:
     return _SERIAL_DAY(text) is not None
 
 
+def from_serial_day(text: str) -> datetime:
+    return datetime(1899, 12, 30) + timedelta(seconds=round(float(text.replace(",", ".")) * 86400))
+
+
 @lru_cache(maxsize=256)
 def named_zone(name: str) -> tzinfo | None:
     if name in _ZONE_HOURS:
@@ -126,7 +130,7 @@ def zone_in(text: str) -> tzinfo | None:
 class Clock:
     """Turns one file's times into stored timestamps. Give it each series' times in file order."""
 
-    def __init__(self, zone: tzinfo, date_order: Callable[[], str]) -> None:
+    def __init__(self, zone: tzinfo, date_order: Callable[[str], str]) -> None:
         self._zone = zone
         self._date_order = date_order  # Asked only about dates that need one.
         self._latest: dict[object, tuple[datetime, datetime]] = {}
@@ -159,8 +163,7 @@ class Clock:
         if _EPOCH(text) and not _COMPACT(text):
             return from_epoch(int(text) if text.isdigit() else float(text.replace(",", ".")))
         if _SERIAL_DAY(text):
-            seconds = round(float(text.replace(",", ".")) * 86400)
-            return datetime(1899, 12, 30) + timedelta(seconds=seconds)
+            return from_serial_day(text)
         if not (written := split_time(text)):
             raise ValueError(text)
         day = self._date(written.date)
@@ -171,9 +174,7 @@ class Clock:
         dates = possible_dates(text)
         if "" in dates:
             return dates[""]
-        if len(dates) > 1 and len(set(dates.values())) == 1:
-            return next(iter(dates.values()))
-        order = self._date_order()
+        order = self._date_order(text)
         if order not in dates:
             raise BadRecord(
                 f"{text!r} is not a date in the order {order}; correct it, or give --date-order"

@@ -26,7 +26,11 @@ class DateOrder:
         self._warn = readings.warn
         self._column = column
 
-    def __call__(self) -> str:
+    def __call__(self, text: str) -> str:
+        dates = possible_dates(text)
+        usual = {day for order, day in dates.items() if order != "ymd" or "-" in text}
+        if not self._order and len(usual) == 1 and {"dmy", "mdy"} <= dates.keys():
+            return "dmy"  # 03/03 needs no order, and a growing file may yet show its own.
         self._order = self._order or self._settle()
         return self._order
 

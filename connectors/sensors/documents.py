@@ -20,29 +20,34 @@ from memwell.pipeline.errors import BadRecord, MemwellError
 
 MAX_DOCUMENT_BYTES = 256 << 20
 _BATCH_RECORDS = 5000
+_COMMENT_LINE = re.compile(rb"^[ \t]*(?:#|//|```).*", re.MULTILINE)  # Never inside a JSON string.
+_TRAILING_COMMA = re.compile(rb",(?=\s*[]}])")
+_TIME_COLUMN = re.compile(rb'"time"\s*:\s*\[\s*"\d{4}-\d\d-\d\d')
 _FIRST_ITEM = re.compile(r"\[\s*(?=\{)")
 
 
 def matches_senml(head: bytes) -> bool:
-    return head.lstrip().startswith(b"[") and opens_pack(_first_item(head)) and not is_lines(head)
+    head = _uncommented(head).lstrip()
+    return head.startswith(b"[") and opens_pack(_first_item(head)) and not is_lines(head)
 
 
 def matches_document(head: bytes) -> bool:
-    """An array or an object that does not sit on one line. The head may end inside it."""
-    if not head.lstrip().startswith((b"[", b"{")) or is_lines(head):
+    """An array, or an object that does not sit on one line. The head may end inside it."""
+    head = _uncommented(head).lstrip()
+    if not head.startswith((b"[", b"{")) or is_lines(head):
         return False
-    try:
-        return _holds_readings(jsonio.loads(head))
-    except BadRecord:
-        first = _first_item(head)
-        return looks_like_reading(first) and time_text(first) is not None
+    # A stray comma still counts, so that reading the file can say where it is.
+    for document in _parsed([_TRAILING_COMMA.sub(b"", head)]):
+        return _holds_readings(document)
+    first = _first_item(head)
+    return (looks_like_reading(first) and bool(time_text(first))) or bool(_TIME_COLUMN.search(head))
 
 
 def matches_lines(head: bytes) -> bool:
-    documents = list(_parsed(line.encode() for line in sample_lines(head)))
-    return 2 * sum(map(_holds_readings, documents)) >= len(documents) > 0 and (
-        is_lines(head) or head.lstrip().startswith((b"{", b"#", b"//"))
-    )
+    lines = sample_lines(head)
+    documents = list(_parsed(line.encode() for line in lines))
+    mostly_json = 2 * len(documents) >= len(lines) > 0
+    return mostly_json and 2 * sum(map(_holds_readings, documents)) >= len(documents)
 
 
 def read_document(origin: Origin) -> Iterator[Batch]:
@@ -54,7 +59,7 @@ def read_document(origin: Origin) -> Iterator[Batch]:
             "document of readings; save it as JSON Lines, which has none"
         )
     try:
-        document = jsonio.loads(raw)
+        document = jsonio.loads(_uncommented(raw))
     except BadRecord as error:
         raise MemwellError(f"{origin.name}: {error}; correct the file and try again") from None
     readings = Readings(origin)
@@ -71,7 +76,7 @@ class JsonLinesParser(SensorLines):
         self._reader = _Reader(self.readings, self._documents)
 
     def read_line(self, line: bytes, number: int) -> None:
-        if (line := line.strip()) and not line.startswith((b"#", b"//")):
+        if (line := line.strip()) and not _COMMENT_LINE.match(line):
             for _ in self._reader.read(jsonio.loads(line), f"line {number}"):
                 pass
 
@@ -160,6 +165,10 @@ def is_lines(head: bytes) -> bool:
     """Whether a whole document on the first line has another after it, or may yet get one."""
     first, _, rest = head.strip().partition(b"\n")
     return any(True for _ in _parsed([first])) and (bool(rest) or first.startswith(b"{"))
+
+
+def _uncommented(text: bytes) -> bytes:
+    return _COMMENT_LINE.sub(b"", text)
 
 
 def _first_item(head: bytes) -> Any:

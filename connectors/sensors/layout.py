@@ -3,11 +3,12 @@
 import csv
 import re
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import tzinfo
 
-from memwell.connectors.sensors.cells import possible_marks
+from memwell.connectors.sensors.cells import possible_marks, tidy
 from memwell.connectors.sensors.clock import (
+    from_serial_day,
     is_epoch,
     is_serial_day,
     is_time_of_day,
@@ -33,6 +34,7 @@ class Column:
     name: str
     unit: str | None
     role: Role | None
+    numeric: bool = False
 
 
 @dataclass
@@ -55,6 +57,8 @@ class Layout:
         if len(self.time) == 1:
             return row[self.time[0]]
         parts = [row[index] for index in self.time]
+        if len(parts) == 2 and is_serial_day(parts[0]):
+            return f"{from_serial_day(parts[0]).date()} {parts[1]}".strip()
         if len(parts) == 2:  # Spreadsheets give a date a midnight of its own.
             return f"{re.sub(r'[ T]0?0:00(:00)?$', '', parts[0])} {parts[1]}".strip()
         clock = ":".join(part.zfill(2) for part in parts[3:])
@@ -63,9 +67,10 @@ class Layout:
 
 def split_row(line: str, delimiter: str) -> Row:
     if '"' not in line:
-        return [cell.strip() for cell in line.split(delimiter)]
-    cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-    return [cell.strip() for cell in cells]
+        cells = line.split(delimiter)
+    else:
+        cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+    return list(map(str.strip if line.isascii() else tidy, cells))
 
 
 def has_open_quote(line: str, delimiter: str) -> bool:
@@ -80,11 +85,20 @@ def has_open_quote(line: str, delimiter: str) -> bool:
 
 def find_layout(lines: list[str]) -> Layout | None:
     """The layout of a table of timed readings, or None if these lines are something else."""
-    if any("\0" in line for line in lines[:5]) or lines[0].lstrip().startswith(("{", "<")):
+    if not lines or "\0" in lines[0] or lines[0].lstrip().startswith(("{", "<")):
         return None
     found = [each for delimiter in _DELIMITERS if (each := _try_delimiter(lines, delimiter))]
     # A decimal comma splits rows too, but leaves the header in one piece.
     return max(found, key=lambda layout: len(layout.header) > 1, default=None)
+
+
+def is_empty_table(lines: list[str]) -> bool:
+    """Whether these lines are a header that has no rows under it yet."""
+    filled = [line for line in lines if line.strip()]
+    if len(filled) != 1 or not re.fullmatch(r"[^.{\[]([^.]|\.\S){,2000}", filled[0]):
+        return False
+    rows = ([cell.strip('" ') for cell in filled[0].split(each)] for each in _DELIMITERS)
+    return any(is_header(row) and all(len(cell.split()) <= 3 for cell in row) for row in rows)
 
 
 def is_header(row: Row) -> bool:
@@ -182,6 +196,8 @@ def _time_columns(row: Row, header: Row | None = None) -> list[int]:
     whole = [n for n, written in dates.items() if written.since_midnight]
     clocks = [n for n in order if is_time_of_day(row[n]) and (":" in row[n] or n in named)]
     clocks += [n for n in named if header and words(header[n]) == "hour" and row[n].isdigit()]
+    if header and len(row) == len(header) + 1 and row[-1] and row[0].isdigit():
+        named += [n + 1 for n in named]  # Perhaps R's unnamed row numbers come first.
     numbers = [n for n in named if is_epoch(row[n]) or (is_serial_day(row[n]) and not dates)]
     if not header and not dates and re.fullmatch(r"1\d{9}(\d{3})*(\.\d+)?", row[0]):
         numbers = [0]
@@ -190,6 +206,8 @@ def _time_columns(row: Row, header: Row | None = None) -> list[int]:
         return [first]
     if first is not None and clocks and first not in whole:
         return [first, clocks[0]]
+    if numbers and clocks and row[numbers[0]].isdigit() and is_serial_day(row[numbers[0]]):
+        return [numbers[0], clocks[0]]
     return (whole or numbers or list(dates))[:1]
 
 
@@ -234,17 +252,19 @@ def _columns(header: Row, units: Row, rows: list[Row], width: int) -> list[Colum
         cells = [row[index] for row in rows if index < len(row) and row[index]]
         name, unit = split_header(header[index]) if header else ("", None)
         role = role_of(name) if name or (header and index == 0) else None
-        if role in ("sensor", "measure", "unit", "counter") and _measures(name, unit, cells):
+        if role in ("sensor", "measure", "unit") and _measures(name, unit, cells):
             role = None
-        name = name or ("value" if width == 2 else f"column {index + 1}")
+        elif role == "counter" and words(name) in ("index", "") and not _numbers_rows(name, cells):
+            role = None
+        name = name or ("value" if width == 2 and index else f"column {index + 1}")
         seen[name] += 1
         if seen[name] > 1:
             name = f"{name} {seen[name]}"
         given = units[index] if index < len(units) and units[index] != "-" else None
-        columns.append(Column(index, name, given or unit, role))
+        numeric = 2 * sum(bool(possible_marks(cell)) for cell in cells[:20]) > len(cells[:20])
+        columns.append(Column(index, name, given or unit, role, numeric))
     if all(column.role in ("time", "sensor", "measure", "counter") for column in columns):
-        last = columns.pop()  # In `time,sensor`, the sensor's column holds its readings.
-        columns.append(Column(last.index, last.name, last.unit, None))
+        columns[-1] = replace(columns[-1], role=None)  # As in `time,sensor`, it holds the readings.
     return columns
 
 
@@ -254,6 +274,12 @@ def _measures(name: str, unit: str | None, cells: list[str]) -> bool:
     if unit or any(not cell.isdigit() for cell in numbers):
         return True
     return bool(numbers) and words(name) in ("room", "location", "meter", "probe", "quantity")
+
+
+def _numbers_rows(name: str, cells: list[str]) -> bool:
+    """An `index` of air quality, or an unnamed column of readings, repeats itself or has decimals."""
+    whole = all(re.fullmatch(r"\d+(\.0+)?", cell) for cell in cells)
+    return name == "#" or (whole and len(set(cells)) == len(cells))
 
 
 def _read_titles(layout: Layout, header: Row, units: Row, titles: list[Row]) -> None:

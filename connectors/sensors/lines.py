@@ -9,6 +9,7 @@ from memwell.connectors.source import Batch
 from memwell.pipeline.errors import BadRecord
 from memwell.pipeline.jsonio import MAX_RECORD_BYTES
 
+COMMENTS = ("#", "//", "```")
 _SAMPLE_LINES = 20
 
 
@@ -40,7 +41,7 @@ class SensorLines(ABC):
 def sample_lines(head: bytes) -> list[str]:
     """The first few lines that are neither blank nor comments."""
     lines = (line.strip() for line in head.decode(errors="replace").split("\n"))
-    return [line for line in lines if line and not line.startswith(("#", "//"))][:_SAMPLE_LINES]
+    return [line for line in lines if line and not line.startswith(COMMENTS)][:_SAMPLE_LINES]
 
 
 def all_lines(origin: Origin) -> Iterator[bytes]:

@@ -4,6 +4,8 @@ An id comes from what a reading says, never from how it is spelled, so a re-save
 nothing. These derivations are part of the store format.
 """
 
+from contextlib import suppress
+from datetime import UTC
 from pathlib import PurePath
 from typing import Any
 
@@ -15,7 +17,7 @@ from memwell.connectors.source import Batch
 from memwell.pipeline.event import SENSOR_READING, MemoryEvent
 from memwell.pipeline.identity import ContentIds, derive_id, random_id
 from memwell.pipeline.stm.rejects import Reject
-from memwell.pipeline.times import format_time, now
+from memwell.pipeline.times import format_time, normalize_time, now
 
 
 class Readings:
@@ -30,13 +32,18 @@ class Readings:
         self._so_far = ""
         self._live = origin.modified is None
         self._fallback = origin.name if self._live else sensor_of_file(origin.name)
-        self._feed = f"{PurePath(origin.name).parent.name}/{self._fallback}"
+        place = random_id() if self._live else PurePath(origin.name).parent.name
+        self._feed = f"{place}/{self._fallback}"  # Every pipe is a feed of its own.
         self._unnamed: list[MemoryEvent] = []
         log = origin.options.log
         self._twins = Twins(log, self._feed, self._fallback) if log else None
 
     def now(self) -> str:
-        """The time of a reading that has none."""
+        """The time of a reading that has none. A tailed file's time moves on as it grows."""
+        if self.origin.path and self.origin.modified:
+            with suppress(OSError, ValueError):
+                written = normalize_time(int(self.origin.path.stat().st_mtime), UTC)
+                return max(written, self.origin.modified)
         return self.origin.modified or format_time(now())
 
     def add(
@@ -55,13 +62,12 @@ class Readings:
         if self._given:  # Devices that name themselves stay apart, under the given name.
             apart = sensor and f"/{sensor}/" not in f"/{self._given}/"
             sensor = f"{self._given}/{sensor}" if apart else self._given
-        sensor = sensor or (self._fallback if self._live else "")
         data: dict[str, Any] = {"sensor": sensor or self._fallback, "values": values}
         if units:
             data["units"] = units
         own_time = None if relative else timestamp
         event = MemoryEvent(
-            id=self._identify(sensor, own_time, values),
+            id=self._identify(sensor or "", own_time, values),
             timestamp=timestamp or self.now(),
             type=SENSOR_READING,
             data=data,

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from memwell.connectors.sensors.cells import Missing, Value, possible_marks, read_number
+from memwell.connectors.sensors.cells import Missing, Value, possible_marks, read_number, tidy
 from memwell.connectors.sensors.clock import is_epoch, is_time_of_day, split_time
 from memwell.connectors.sensors.names import role_of, words
 from memwell.connectors.sensors.units import suffix_unit
@@ -66,7 +66,9 @@ def looks_like_reading(source: Any) -> bool:
     quantities = [name for name in numbers if _QUANTITY.search(words(name))]
     if record.time and _is_time(record.time):
         stated = record.sensor and any(_role(name) == "value" for name in values)
-        return bool(quantities or stated or 2 * len(numbers) >= len(values) > 0)
+        flags = sum(isinstance(value, bool) for value in values.values())
+        measured = len(numbers) - flags if len(numbers) < len(values) else len(numbers)
+        return bool(quantities or stated or 2 * measured >= len(values) > 0)
     named = record.sensor and source.keys() & {"value", "values"} and "sensor" in source
     return bool(named) or ("model" not in values and 4 * len(quantities) >= len(values) > 0)
 
@@ -75,7 +77,7 @@ def _flatten(source: dict[str, Any]) -> dict[str, Any]:
     leaves: dict[str, Any] = {}
     for key, value in source.items():
         if not isinstance(value, dict | list):
-            leaves[key] = value
+            leaves[key] = tidy(value) if isinstance(value, str) else value
             continue
         # {"values": {"a": 1}} holds "a", unless that name is taken.
         bare = key in _CONTAINERS and isinstance(value, dict) and not value.keys() & source
@@ -94,7 +96,7 @@ def _leaves(value: Any, prefix: str) -> Iterator[tuple[str, Any]]:
         if isinstance(child, dict | list):
             yield from _leaves(child, f"{prefix}{key}.")
         else:
-            yield f"{prefix}{key}", child
+            yield f"{prefix}{key}", tidy(child) if isinstance(child, str) else child
 
 
 def _role(name: str) -> str | None:
@@ -107,7 +109,7 @@ def _is_time(text: str) -> bool:
 
 def _take_time(leaves: dict[str, Any]) -> str | None:
     """The first key that names a time and holds one; else one that should, to be rejected."""
-    texts = {name: str(leaf).strip() for name, leaf in leaves.items() if _role(name) == "time"}
+    texts = {name: str(leaf) for name, leaf in leaves.items() if _role(name) == "time"}
     names = sorted(texts, key=lambda name: (name.count("."), len(texts[name]) <= 10, name))
     name = next((name for name in names if _is_time(texts[name])), None)
     if name is None:
@@ -158,14 +160,14 @@ def _take_sensor(leaves: dict[str, Any]) -> str | None:
 
 
 def _names_sensor(key: str, leaf: Any) -> bool:
-    if isinstance(leaf, str) and leaf.strip():
+    if isinstance(leaf, str) and leaf:
         return role_of(key) == "sensor" or key == "name"
     return type(leaf) is int and role_of(key) == "sensor" and words(key) not in ("room", "meter")
 
 
 def _number_in(name: str, text: str) -> tuple[Value, str | None]:
     """Devices often quote their numbers. Ids and codes that only look like numbers stay text."""
-    marks = possible_marks(text.strip())
+    marks = possible_marks(text)
     if _role(name) == "label" or re.match(r"0\d|\+\d+ ", text) or ("," in text and len(marks) > 1):
         return text, None
-    return read_number(text.strip(), lambda: ".") or (text, None)
+    return read_number(text, lambda: ".") or (text, None)

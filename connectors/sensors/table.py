@@ -2,10 +2,9 @@
 
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import islice
 
 from memwell.connectors.formats import Origin
 from memwell.connectors.sensors.cells import Value, read_cell
@@ -18,10 +17,11 @@ from memwell.connectors.sensors.layout import (
     arrange,
     find_layout,
     has_open_quote,
+    is_empty_table,
     is_header,
     split_row,
 )
-from memwell.connectors.sensors.lines import SensorLines, all_lines
+from memwell.connectors.sensors.lines import COMMENTS, SensorLines, all_lines
 from memwell.connectors.source import Batch
 from memwell.pipeline.errors import BadRecord, MemwellError
 
@@ -33,21 +33,53 @@ _SUMMARY = re.compile(
 
 
 def matches(head: bytes) -> bool:
-    return find_layout(head.decode(errors="replace").split("\n")[:SAMPLE_LINES]) is not None
+    lines = head.decode(errors="replace").split("\n")[:SAMPLE_LINES]
+    return find_layout(lines) is not None or is_empty_table(lines)
 
 
-class TableParser(SensorLines):
+class TableParser:
+    """Holds the first lines back until they show the table's layout."""
+
     def __init__(self, origin: Origin, _state: None = None) -> None:
-        super().__init__(origin)
         self._origin = origin
-        sample = [line.decode(errors="replace") for line in islice(all_lines(origin), SAMPLE_LINES)]
-        layout = find_layout(sample) if sample else None
-        if not layout:
-            raise MemwellError(
-                f"{origin.name} is not a table of readings; it needs a column of dates or times "
-                "and a column of numbers, divided by commas, semicolons, tabs or bars"
-            )
-        self._layout: Layout = layout
+        self._opening: list[bytes] = []
+        self._rows: _Rows | None = None
+
+    def feed(self, lines: Sequence[bytes], first_line: int, batch: Batch) -> None:
+        if self._rows:
+            self._rows.feed(lines, first_line, batch)
+            return
+        self._opening += lines
+        if layout := find_layout(self._sample()):
+            self._rows = _Rows(self._origin, layout)
+            self._rows.feed(self._opening, 1, batch)
+            self._opening = []
+        elif len(self._opening) >= SAMPLE_LINES:
+            self._refuse()
+
+    def finish(self, batch: Batch) -> None:
+        if self._rows:
+            self._rows.finish(batch)
+        elif not is_empty_table(self._sample()):
+            self._refuse()
+
+    def state(self) -> None:
+        return
+
+    def _sample(self) -> list[str]:
+        return [line.decode(errors="replace") for line in self._opening[:SAMPLE_LINES]]
+
+    def _refuse(self) -> None:
+        raise MemwellError(
+            f"{self._origin.name} is not a table of readings; it needs a column of dates or times "
+            "and a column of numbers, divided by commas, semicolons, tabs or bars"
+        )
+
+
+class _Rows(SensorLines):
+    def __init__(self, origin: Origin, layout: Layout) -> None:
+        super().__init__(origin)
+        self._origin, self._layout = origin, layout
         self._clock = Clock(
             layout.zone or origin.options.zone, DateOrder(self.readings, self._times)
         )
@@ -56,6 +88,7 @@ class TableParser(SensorLines):
         self._station = None if origin.options.sensor else layout.station
         self._held: list[str] = []  # The lines so far of a row with a line break in a cell.
         self._held_from = 0
+        self._warned: set[str] = set()
 
     def read_line(self, line: bytes, number: int) -> None:
         if number < self._layout.first_line:
@@ -104,6 +137,8 @@ class TableParser(SensorLines):
                 value, unit = read_cell(row[column.index], partial(self._mark_of, column.index))
             if value in missing:
                 continue
+            if column.numeric and isinstance(value, str) and column.role != "label":
+                self._warn_of_text(column.name, value)
             if column.role == "value" or len(layout.values) == 1:
                 name = measure or name
                 unit = unit if layout.unit is None else row[layout.unit]
@@ -114,6 +149,14 @@ class TableParser(SensorLines):
                 units[name] = unit
         return values, units
 
+    def _warn_of_text(self, column: str, text: str) -> None:
+        if column not in self._warned:
+            self._warned.add(column)
+            self.readings.warn(
+                f"{text[:40]!r} among the numbers of {column!r} was kept as text; "
+                "if it marks a missing value, give it to --missing"
+            )
+
     def _passes_over(self, row: Row) -> bool:
         """Deal with a row that has no time, if it was never meant to be a reading."""
         filled = [cell for cell in row if cell]
@@ -121,7 +164,7 @@ class TableParser(SensorLines):
             return True
         if is_header(row):  # The logger restarted with other columns.
             self._adopt(row)
-        elif filled[0].startswith(("#", "//")):
+        elif filled[0].startswith(COMMENTS):
             self.readings.skip("comment")
         elif _SUMMARY.fullmatch(filled[0].rstrip(":")):
             self.readings.skip("summary row")

@@ -8,7 +8,7 @@ a calm one, and nothing is assumed about any distribution.
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
-from statistics import median
+from statistics import StatisticsError, correlation, median
 
 from memwell.pipeline.sensors.past import ByHour, Past
 from memwell.pipeline.sensors.views import VIEWS, View
@@ -91,7 +91,8 @@ def _fence(past: Past, view: View, side: int, today: float) -> float | None:
     wildness = familiar / middling - 1 if middling > 0 else view.wild_margin
     margin = min(max(wildness, view.calm_margin), view.wild_margin)
     reach = familiar - min(0, middling)  # Under a steady trend, one side's scores are all negative.
-    return familiar + reach * margin * (1 + _DOUBT_DAYS / len(worst))
+    evidence = len(worst) * (_independence(past) if view.spans_days else 1)
+    return familiar + reach * margin * (1 + _DOUBT_DAYS / evidence)
 
 
 def _familiar(worst: dict[int, float]) -> float:
@@ -106,6 +107,16 @@ def _familiar(worst: dict[int, float]) -> float:
     # What was seen on two days of the last week is the new normal, as after a lasting shift.
     lately = sorted(score for age, score in worst.items() if age <= WEEK)[-2:-1]
     return max(common, sorted(peaks)[-1 - rare], *lately)
+
+
+def _independence(past: Past) -> float:
+    """What a day of history is worth. Days of a series that wanders, like weather, repeat."""
+    levels = list(past.levels.values())
+    try:
+        carried_over = min(max(correlation(levels[1:], levels[:-1]), 0), 0.75)
+    except StatisticsError:  # Every day has the same level.
+        return 1
+    return (1 - carried_over) / (1 + carried_over)
 
 
 def _least_margin(past: Past) -> float:

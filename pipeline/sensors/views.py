@@ -17,6 +17,7 @@ class View:
     # are much alike, and for one whose bad days are far worse than its middling ones.
     calm_margin: float
     wild_margin: float
+    spans_days: bool = False  # Its scores carry over from one day to the next.
 
 
 def _extreme(past: Past, age: int, side: int) -> ByHour:
@@ -58,7 +59,7 @@ def _jump(past: Past, age: int, side: int) -> ByHour:
 
 VIEWS = (
     View(_extreme, 0.6, 1.3),
-    View(_level, 0.9, 0.9),
+    View(_level, 0.8, 0.8, spans_days=True),
     View(_for_the_hour, 1.2, 1.8),
     View(_for_hours, 2.0, 2.0),
     View(_jump, 2.5, 2.5),
