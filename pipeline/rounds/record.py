@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from memwell.pipeline.disk import make_folder, write_file
-from memwell.pipeline.errors import UsageError
+from memwell.pipeline.errors import MemwellError, UsageError, WriteError
 from memwell.pipeline.plaintext import one_line
 from memwell.pipeline.rounds.folder import editing, project_folder, write_index
 from memwell.pipeline.rounds.links import highest_linked
@@ -57,7 +57,13 @@ def record_round(
         path = folder / "rounds" / f"{new.id}-{kind}.md"
         write_file(path, render_round(new))
         write_index(folder)
-    follow_folder(store, folder)
+    try:
+        follow_folder(store, folder)
+    except WriteError as error:
+        raise MemwellError(
+            f"{path} was saved, so do not record it again; `memwell rounds index` will add it "
+            f"to the store. The cause: {error}"
+        ) from None
     return path
 
 

@@ -199,3 +199,15 @@ def test_unknown_ids_and_a_broken_graph_are_refused_and_change_nothing(add):
     assert "graph.json" in rounds("link", "--from", 1, "--to", 2, status=1).stderr
     assert (FOLDER / "graph.json").read_text() == '{"0001": ['
     assert add("three").name == "0003-note.md"
+
+
+def test_a_round_that_the_store_cannot_take_is_kept_and_logged_later(home):
+    blocker = home / "stm/2026-03-02"
+    blocker.parent.mkdir(parents=True)
+    blocker.touch()
+    flags = "--kind", "k", "--title", "t", "--ts", "2026-03-02"
+    assert "0001-k.md was saved" in rounds("record", *flags, status=1).stderr
+
+    blocker.unlink()
+    rounds("index")
+    assert memwell_json("events")["type"] == "flywheel.round"

@@ -1,5 +1,8 @@
 """Keeps facts and summaries current between scheduled flows, as long as that is quick."""
 
+import sqlite3
+from contextlib import suppress
+
 from memwell.flows.app.web.inputs import TheStore
 from memwell.flows.journal import is_held
 from memwell.pipeline.consolidate import backlog, consolidate
@@ -10,4 +13,6 @@ INLINE_BYTES = 2 << 20
 
 def freshen(store: TheStore) -> None:
     if 0 < backlog(store) <= INLINE_BYTES and not is_held(store.lock_path("consolidate")):
-        consolidate(store, llm=False)
+        # On a full disk the last results can still be read, and the flow reports the failure.
+        with suppress(OSError, sqlite3.OperationalError):
+            consolidate(store, llm=False)

@@ -1,5 +1,6 @@
 """Prometheus metrics, read from the store at each scrape, so they cover every process's work."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -39,7 +40,7 @@ def _sources(sources: list[dict[str, Any]]) -> Iterator[Metric]:
     """By kind, such as `file` or `mqtt`: a label for each file would grow without bound."""
     count, failing, lag = Counter[str](), Counter[str](), Counter[str]()
     for source in sources:
-        kind = source["name"].partition(":")[0]
+        kind = re.split("[: ]", source["name"])[0]
         count[kind] += 1
         failing[kind] += source["error"] is not None
         lag[kind] += source["lag_bytes"] or 0

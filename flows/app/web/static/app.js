@@ -34,12 +34,20 @@ function start() {
 async function loadPage() {
   const overview = await get("overview");
   useZone(overview.zone);
-  const links = [...VIEWS].map(([name, view], n) =>
-    el("a", { href: href(name) }, view.title, el("kbd", { "aria-hidden": "true" }, n + 1)),
-  );
+  const links = [...VIEWS].map(([name, view]) => el("a", { href: href(name) }, view.title));
   page = { overview, links, main: el("main"), panel: new Panel() };
   const nav = el("nav.views", { "aria-label": "Views" }, links);
-  const hints = el("p.hints", el("kbd", "/"), "search", el("kbd", "↑↓"), "move", el("kbd", "Esc"), "close");
+  const hints = el(
+    "p.hints",
+    el("kbd", "1–6"),
+    "views",
+    el("kbd", "/"),
+    "search",
+    el("kbd", "↑↓"),
+    "move",
+    el("kbd", "Esc"),
+    "close",
+  );
   draw();
   return [el("header.side", brand(), nav, hints), page.main, page.panel.element];
 }
@@ -54,7 +62,10 @@ async function navigate() {
 }
 
 async function draw() {
-  const { view: name, params: { open, ...params } } = route();
+  const {
+    view: name,
+    params: { open, ...params },
+  } = route();
   const view = VIEWS.get(name);
   if (!view) return location.replace(href("search"));
   const entering = shown?.name !== name;
@@ -65,7 +76,7 @@ async function draw() {
   page.panel.show(open);
   const drawn = await results.show(JSON.stringify(params), (signal) => view.load(params, signal));
   page?.panel.markOpener();
-  if (drawn && !open && !form?.contains(document.activeElement)) {
+  if (drawn && !open && !params.all && !form?.contains(document.activeElement)) {
     (name === "search" && !params.q ? form.elements.q : heading).focus();
     scrollTo(0, 0);
   }
@@ -76,8 +87,15 @@ function enter(name, view) {
   const results = new Region(el("div.results"));
   const heading = el("h1", { tabindex: -1 }, view.title);
   shown = { name, form, results, heading };
-  const behind = "Facts and summaries lack the newest events until the next flow, or “memwell consolidate”.";
-  fill(page.main, heading, page.overview.behind && el("p.notice.behind", behind), form, results.element);
+  const behind =
+    "Facts and summaries lack the newest events until the next flow, or “memwell consolidate”.";
+  fill(
+    page.main,
+    heading,
+    page.overview.behind && el("p.notice.behind", behind),
+    form,
+    results.element,
+  );
   document.title = `${view.title} · memwell`;
   for (const link of page.links) link.ariaCurrent = link.hash === href(name) ? "page" : null;
   if (view.refreshEvery) keepFresh(view, results);

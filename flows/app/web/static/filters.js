@@ -10,7 +10,8 @@ export function filterForm(fields) {
   const apply = () => {
     clearTimeout(timer);
     const values = [...form.elements].map((field) => [field.name, valueOf(field)]);
-    if (form.isConnected) location.replace(here({ ...Object.fromEntries(values), offset: null }));
+    if (form.isConnected)
+      location.replace(here({ ...Object.fromEntries(values), offset: null, all: null }));
   };
   const oninput = ({ target }) => {
     clearTimeout(timer);
@@ -37,5 +38,5 @@ export function showFilters(form, params, before) {
 function setValue(field, value) {
   const unlisted = field.options && ![...field.options].some((option) => option.value === value);
   if (unlisted && value) field.append(el("option", { value }, value));
-  if (!unlisted || value) field.value = value;
+  field.value = unlisted && !value ? field.options[0].value : value;
 }

@@ -16,7 +16,10 @@ export function useZone(name) {
 export function formatTime(moment, options, locale = undefined) {
   const key = JSON.stringify([locale, options]);
   if (!formats.has(key)) {
-    formats.set(key, new Intl.DateTimeFormat(locale, { timeZone: zone, hourCycle: "h23", ...options }));
+    formats.set(
+      key,
+      new Intl.DateTimeFormat(locale, { timeZone: zone, hourCycle: "h23", ...options }),
+    );
   }
   return formats.get(key).format(new Date(moment));
 }
@@ -38,7 +41,14 @@ export function zoneOffset(moment) {
   return Date.parse(`${wall.replace(" ", "T")}Z`) - Math.floor(moment / 1000) * 1000;
 }
 
-const UNITS = { year: 31_536_000, month: 2_592_000, day: 86_400, hour: 3600, minute: 60, second: 1 };
+const UNITS = {
+  year: 31_536_000,
+  month: 2_592_000,
+  day: 86_400,
+  hour: 3600,
+  minute: 60,
+  second: 1,
+};
 
 export function ago(moment) {
   const seconds = (Date.parse(moment) - Date.now()) / 1000;
@@ -51,10 +61,16 @@ export const count = (value) => value.toLocaleString();
 export const plural = (value, noun) => `${count(value)} ${noun}${value === 1 ? "" : "s"}`;
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
+export function number(value, maximumSignificantDigits) {
+  const size = Math.abs(value);
+  const notation = size >= 1e15 || (size > 0 && size < 1e-6) ? "scientific" : "standard";
+  return value.toLocaleString(undefined, { notation, maximumSignificantDigits });
+}
+
+/** Four significant digits, or all those of a large whole number. */
 export function amount(value, unit) {
-  const large = Math.abs(value) >= 1000;
-  const digits = large ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: 4 };
-  return `${value.toLocaleString(undefined, digits)}${unit ? ` ${unit}` : ""}`;
+  const whole = Math.abs(value) >= 1000 && Math.abs(value) < 1e15;
+  return `${whole ? count(Math.round(value)) : number(value, 4)}${unit ? ` ${unit}` : ""}`;
 }
 
 export function bytes(size) {

@@ -23,11 +23,11 @@ export class Panel {
   async show(open) {
     const [, kind, id] = /^(\w+):(.+)$/s.exec(open) ?? [];
     const detail = DETAILS.get(kind);
-    if (!detail && this.#open) this.#opener?.focus();
+    const hadFocus = this.element.contains(document.activeElement);
     this.#open = detail && open;
     this.element.hidden = !detail;
     this.markOpener();
-    if (!detail) return;
+    if (!detail) return hadFocus && this.#opener?.focus();
     if (document.activeElement.closest("main")) this.#opener = document.activeElement;
     await this.#body.show(location.hash, (signal) => detail(id, signal));
     this.element.focus({ preventScroll: true });

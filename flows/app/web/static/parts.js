@@ -31,9 +31,15 @@ export function typeTag(type) {
 
 export const tag = (text, tone) => el("span.tag", { "data-tone": tone }, text);
 
-/** A quiet line of details, with dots between them. */
+/** A quiet line of details. */
 export const meta = (...items) =>
-  el("div.meta", items.filter(Boolean).map((item) => (item.nodeType ? item : el("span", item))));
+  el(
+    "div.meta",
+    items.filter(Boolean).map((item) => (item.nodeType ? item : el("span", item))),
+  );
+
+export const heading = (title, ...details) =>
+  el("header.heading", el("h2.title", title), meta(...details));
 
 export const section = (title, ...content) => el("section", el("h2", title), content);
 
@@ -41,58 +47,95 @@ export const empty = (title, advice, command) =>
   el("div.empty", el("h2", title), el("p", advice), command && el("code", command));
 
 export const stats = (...pairs) =>
-  el("dl.stats", pairs.map(([name, value]) => el("div", el("dt", name), el("dd", value))));
+  el(
+    "dl.stats",
+    pairs.map(([name, value]) => el("div", el("dt", name), el("dd", value))),
+  );
 
 export function table(headings, rows) {
   const numeric = (column) => (rows.some((row) => Number.isInteger(row[column])) ? "number" : null);
   const cell = (value, column) =>
     el("td", { class: numeric(column) }, Number.isInteger(value) ? count(value) : value);
-  const heading = (text, column) => el("th", { scope: "col", class: numeric(column) }, text);
-  const body = el("tbody", rows.map((row) => el("tr", row.map(cell))));
-  return el("div.table", el("table", el("thead", el("tr", headings.map(heading))), body));
+  const head = (text, column) => el("th", { scope: "col", class: numeric(column) }, text);
+  const body = el(
+    "tbody",
+    rows.map((row) => el("tr", row.map(cell))),
+  );
+  return el("div.table", el("table", el("thead", el("tr", headings.map(head))), body));
 }
 
 /** Links for the pages on either side of one that starts at `offset`. */
 export function pager(offset, size, more) {
   const link = (text, start) => el("a.button", { href: here({ offset: start }) }, text);
-  const links = [offset > 0 && link("← Newer", Math.max(offset - size, 0)), more && link("Older →", offset + size)];
+  const links = [
+    offset > 0 && link("← Newer", Math.max(offset - size, 0)),
+    more && link("Older →", offset + size),
+  ];
   return links.some(Boolean) && el("nav.pager", { "aria-label": "Pages" }, links);
 }
 
+/** The words before a fact's value. */
+export const lead = ({ subject, predicate }) =>
+  `${subject === "user" ? "User" : subject} ${predicate} `;
+
+export const isMeasured = ({ kind }) => kind === "anomaly" || kind === "gap";
+
+export function period(fact) {
+  const days = new Set([fact.valid_from, fact.valid_to].filter(Boolean).map(date));
+  return `${fact.valid_to || isMeasured(fact) ? "" : "since "}${[...days].join(" – ")}`;
+}
+
 export function factRow(fact) {
-  const subject = fact.subject === "user" ? "User" : fact.subject;
-  const period = fact.valid_to
-    ? `${date(fact.valid_from)} – ${date(fact.valid_to)}`
-    : `since ${date(fact.valid_from)}`;
   const closed = fact.valid_to && tag(fact.superseded_by ? "Superseded" : "Ended", "closed");
   return el(
     "a.row",
     { ...opens("fact", fact.id), class: fact.superseded_by && "superseded" },
-    meta(typeTag(`fact.${fact.kind}`), closed, fact.project, period),
-    el("p.statement", `${subject} ${fact.predicate} `, el("strong", fact.value)),
-    fact.quote && el("blockquote", fact.quote),
+    meta(typeTag(`fact.${fact.kind}`), closed, fact.project, period(fact)),
+    el("p.statement", lead(fact), el("strong", fact.value)),
+    fact.quote && !fact.value.includes(fact.quote) && el("blockquote", fact.quote),
   );
 }
 
-export const rows = (items) => el("ol.rows", items.map((item) => el("li", item)));
+export const rows = (items) =>
+  el(
+    "ol.rows",
+    items.map((item) => el("li", item)),
+  );
 
 /** Numbered links to the events behind a statement. */
 export const evidence = (ids) =>
   el(
     "span.evidence",
-    ids.slice(0, 3).map((id, n) => el("a", { ...opens("event", id), "aria-label": `Evidence ${n + 1}` }, n + 1)),
+    ids
+      .slice(0, 3)
+      .map((id, n) => el("a", { ...opens("event", id), "aria-label": `Evidence ${n + 1}` }, n + 1)),
   );
 
 // Filters. Each one's name is a parameter of the address.
 
 export const searchBox = (name, label, placeholder) =>
-  el("input.query", { type: "search", name, placeholder, "aria-label": label, autocomplete: "off", spellcheck: "false" });
+  el("input.query", {
+    type: "search",
+    name,
+    placeholder,
+    "aria-label": label,
+    autocomplete: "off",
+    spellcheck: "false",
+  });
 
 export const choice = (name, label, options) =>
-  el("select", { name, "aria-label": label }, options.map(([value, text]) => el("option", { value }, text)));
+  el(
+    "select",
+    { name, "aria-label": label },
+    options.map(([value, text]) => el("option", { value }, text)),
+  );
 
 export const projectChoice = ({ projects }) =>
   choice("project", "Project", [["", "All projects"], ...projects.map((name) => [name, name])]);
 
-export const dayField = (name, label) => el("label.field", label, el("input", { type: "date", name }));
-export const toggle = (name, label) => el("label.field", el("input", { type: "checkbox", name }), label);
+export const dayField = (name, label) =>
+  el("label.field", label, el("input", { type: "date", name }));
+export const dayRange = () =>
+  el("div.range-fields", dayField("since", "From"), dayField("until", "To"));
+export const toggle = (name, label) =>
+  el("label.field", el("input", { type: "checkbox", name }), label);

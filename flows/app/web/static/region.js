@@ -1,4 +1,6 @@
 import { el, fill } from "./dom.js";
+import { capital } from "./format.js";
+import { empty } from "./parts.js";
 
 /** A part of the page that loads its content. The old content stays until the new has arrived. */
 export class Region {
@@ -34,11 +36,12 @@ export class Region {
   }
 
   #failure(error) {
+    if (error.cause === 404) return empty("Not found", capital(error.message));
     return el(
       "div.empty.failed",
       { role: "alert" },
       el("h2", "That did not load"),
-      el("p", error.message),
+      el("p", capital(error.message)),
       el("button.button", { onclick: () => this.refresh() }, "Try again"),
     );
   }

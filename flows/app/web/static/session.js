@@ -44,5 +44,7 @@ export async function get(path, query = {}, signal = undefined) {
   if (response.ok) return response.json();
   if (response.status === 401) dispatchEvent(new Event("refused"));
   const { error } = await response.json().catch(() => ({}));
-  throw new Error(error ?? `The server answered ${response.status}. See what “memwell run” printed.`);
+  const message =
+    error ?? `The server answered ${response.status}. See what “memwell run” printed.`;
+  throw new Error(message, { cause: response.status });
 }

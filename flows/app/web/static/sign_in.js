@@ -1,7 +1,8 @@
 import { el } from "./dom.js";
 import { setToken, tokenIn } from "./session.js";
 
-export const brand = () => el("div.brand", el("img", { src: "/static/icon.svg", alt: "" }), "memwell");
+export const brand = () =>
+  el("div.brand", el("img", { src: "/static/icon.svg", alt: "" }), "memwell");
 
 export function signIn(refused) {
   const field = el("input", { id: "link", type: "password", required: "", autocomplete: "off" });
@@ -13,8 +14,15 @@ export function signIn(refused) {
     "main.sign-in",
     brand(),
     el("h1", "Sign in"),
-    refused && el("p.notice", { role: "alert", "data-tone": "anomaly" }, "That token was not accepted."),
+    refused &&
+      el("p.notice", { role: "alert", "data-tone": "anomaly" }, "That token was not accepted."),
     el("p", "Open the link that ", el("code", "memwell run"), " printed when it started."),
-    el("form", { onsubmit }, el("label", { for: "link" }, "Or paste the link or its token"), field, el("button.button", "Sign in")),
+    el(
+      "form",
+      { onsubmit },
+      el("label", { for: "link" }, "Or paste the link or its token"),
+      field,
+      el("button.button", "Sign in"),
+    ),
   );
 }

@@ -2,7 +2,7 @@
 // sensor's thousands of readings would flatten everything else.
 
 import { el, responsive, svg } from "../dom.js";
-import { count, dayName } from "../format.js";
+import { count, dayName, plural } from "../format.js";
 import { opens } from "../route.js";
 
 const LANES = [
@@ -14,7 +14,15 @@ const LANES = [
 const [LEFT, LANE, BAR] = [96, 35, 27];
 const BOTTOM = LANES.length * LANE;
 
-export const activityChart = (days) => el("figure.card", responsive("div.activity", (width) => draw(days, width)));
+export const activityChart = (days) =>
+  el(
+    "figure.card",
+    responsive("div.activity", (width) => draw(days, width)),
+    el("figcaption", caption(days)),
+  );
+
+const caption = (days) =>
+  `${plural(days.length, "day")} with events, ${dayName(days[0].date)} to ${dayName(days.at(-1).date)}. Each lane has its own scale.`;
 
 function draw(days, width) {
   const column = (width - LEFT) / days.length;
@@ -38,7 +46,12 @@ function draw(days, width) {
       svg("title", [dayName(day.date), ...sizes].join("\n")),
       svg("rect.hit", { x, y: 0, width: column, height: BOTTOM, rx: 3 }),
       bars(day, x),
-      labelled && svg("text.tick", { x: x + column / 2, y: BOTTOM + 18, "text-anchor": "middle" }, dayName(day.date, { month: "short", day: "numeric" })),
+      labelled &&
+        svg(
+          "text.tick",
+          { x: x + column / 2, y: BOTTOM + 18, "text-anchor": "middle" },
+          dayName(day.date, { month: "short", day: "numeric" }),
+        ),
     );
   };
   return svg(

@@ -7,14 +7,23 @@ import { href } from "../route.js";
 
 const ROW = 44;
 const CHARACTER = 7.2; // A cautious width.
-const TONES = { project: "project", person: "person", sensor: "sensor", series: "sensor", tool: "fact", thing: "fact" };
+const TONES = {
+  project: "project",
+  person: "person",
+  sensor: "sensor",
+  series: "sensor",
+  tool: "fact",
+  thing: "fact",
+};
 const GITHUB = ["repository", "item", "pull request", "issue", "release"];
 
 export const toneOf = (kind) => (GITHUB.includes(kind) ? "github" : TONES[kind]);
 
 export function graphChart({ entity, nodes, edges }) {
   const centre = nodes.find((node) => node.id === entity);
-  const others = nodes.filter((node) => node !== centre).toSorted((a, b) => a.kind.localeCompare(b.kind));
+  const others = nodes
+    .filter((node) => node !== centre)
+    .toSorted((a, b) => a.kind.localeCompare(b.kind));
   const neighbours = others.map((node) => {
     const own = edges.filter((edge) => edge.source === node.id || edge.target === node.id);
     return { ...node, relations: [...new Set(own.map((edge) => edge.relation))].join(", ") };
@@ -34,7 +43,13 @@ function wide(centre, neighbours, width) {
       const to = [x + direction * reach, y + (n - (column.length - 1) / 2) * ROW];
       const from = x + (direction * box.width) / 2;
       const bend = (from + to[0]) / 2;
-      return neighbour(node, `M${from},${y}C${bend},${y} ${bend},${to[1]} ${to}`, to, direction, x - reach);
+      return neighbour(
+        node,
+        `M${from},${y}C${bend},${y} ${bend},${to[1]} ${to}`,
+        to,
+        direction,
+        x - reach,
+      );
     });
   const sides = [side(neighbours.slice(0, half), 1), side(neighbours.slice(half), -1)];
   return svg("svg", { width, height, role: "group", "aria-label": "Graph" }, sides, box.element);
@@ -44,10 +59,21 @@ function narrow(centre, neighbours, width) {
   const box = centreBox(centre, null, 22, width - 4);
   const branch = (node, n) => {
     const y = 70 + n * ROW;
-    return neighbour(node, `M20,${n ? y - ROW - 14 : 40}V${y - 14}q0,14 14,14h8`, [42, y], 1, width - 42);
+    return neighbour(
+      node,
+      `M20,${n ? y - ROW - 14 : 40}V${y - 14}q0,14 14,14h8`,
+      [42, y],
+      1,
+      width - 42,
+    );
   };
   const height = 56 + neighbours.length * ROW;
-  return svg("svg", { width, height, role: "group", "aria-label": "Graph" }, neighbours.map(branch), box.element);
+  return svg(
+    "svg",
+    { width, height, role: "group", "aria-label": "Graph" },
+    neighbours.map(branch),
+    box.element,
+  );
 }
 
 /** Centred on `x`, or at the left edge without one. */
@@ -76,14 +102,19 @@ function neighbour(node, path, [x, y], direction, room) {
       svg("title", node.name),
       svg("circle", { cx: x, cy: y, r: 6.5 }),
       svg("text", { ...place, y: y - 1 }, fitted(node.name, room - 16)),
-      svg("text.tick", { ...place, y: y + 14 }, shorten(`${node.kind} · ${node.relations}`, (room - 16) / 6)),
+      svg(
+        "text.tick",
+        { ...place, y: y + 14 },
+        shorten(`${node.kind} · ${node.relations}`, (room - 16) / 6),
+      ),
     ),
   );
 }
 
-/** A path keeps its end, which tells files apart. */
+/** A path keeps its last parts, which tell files apart. */
 function fitted(name, room) {
   const length = Math.floor(room / CHARACTER);
-  const characters = [...name];
-  return name.includes("/") && characters.length > length ? `…${characters.slice(1 - length).join("")}` : shorten(name, length);
+  const parts = name.split("/");
+  const endings = parts.map((_, n) => `${n ? "…/" : ""}${parts.slice(n).join("/")}`);
+  return endings.find((ending) => ending.length <= length) ?? shorten(parts.at(-1), length);
 }

@@ -7,8 +7,10 @@ const MONTH = 30 * DAY;
 const STEPS = [1, 3, 6, 12, 24, 48, 168, 336].map((hours) => hours * HOUR);
 const MONDAY = 4 * DAY; // The first one after the epoch.
 
-export const linear = ([low, high], [start, end]) => (value) =>
-  start + ((value - low) / (high - low)) * (end - start);
+export const linear =
+  ([low, high], [start, end]) =>
+  (value) =>
+    start + ((value - low) / (high - low)) * (end - start);
 
 /** Round values that enclose `low` and `high`. */
 export function valueTicks(low, high, wanted) {
@@ -44,5 +46,7 @@ function everyMonth(start, least, wanted) {
   const months = [1, 2, 3, 6].find((n) => n * MONTH >= least) ?? 12 * Math.ceil(least / MONTH / 12);
   const day = new Date(start);
   const first = Math.ceil(day.getUTCMonth() / months) * months;
-  return Array.from({ length: wanted + 2 }, (_, n) => Date.UTC(day.getUTCFullYear(), first + n * months));
+  return Array.from({ length: wanted + 2 }, (_, n) =>
+    Date.UTC(day.getUTCFullYear(), first + n * months),
+  );
 }

@@ -1,7 +1,7 @@
 // A sensor series: its mean as a line, its range as a band, and anomalies marked.
 
 import { el, responsive, svg } from "../dom.js";
-import { amount, dateTime } from "../format.js";
+import { amount, dateTime, number } from "../format.js";
 import { opens } from "../route.js";
 import { linear, timeTicks, valueTicks } from "./scales.js";
 
@@ -16,19 +16,27 @@ export function seriesChart(plot, min, max) {
   return el(
     "figure.card",
     responsive("div.plot", (width) => draw(plot, points, values, width, readout)),
-    el("figcaption", key("mean", "Mean"), key("range", "Minimum to maximum"), key("anomaly", "Anomaly"), key("gap", "Gap"), readout),
+    el(
+      "figcaption",
+      key("mean", "Mean"),
+      key("range", "Minimum to maximum"),
+      key("anomaly", "Anomaly"),
+      key("gap", "Gap"),
+      readout,
+    ),
   );
 }
 
 function draw(plot, points, values, width, readout) {
-  const labels = values.map((value) => value.toLocaleString(undefined, { maximumSignificantDigits: 10 }));
+  const labels = values.map((value) => number(value, 10));
   const left = 18 + 7 * Math.max(...labels.map((label) => label.length));
   const half = plot.step_seconds * 500;
   const span = [points[0].at - half, points.at(-1).at + half];
   const x = linear(span, [left, width - RIGHT]);
   const y = linear([values[0], values.at(-1)], [BOTTOM, TOP]);
   const runs = unbrokenRuns(points, plot.step_seconds * 1000);
-  const trace = (run, key) => run.map((point) => `${x(point.at).toFixed(1)},${y(point[key]).toFixed(1)}`).join(" ");
+  const trace = (run, key) =>
+    run.map((point) => `${x(point.at).toFixed(1)},${y(point[key]).toFixed(1)}`).join(" ");
   const chart = svg(
     "svg",
     { width, height: HEIGHT, tabindex: 0, role: "group", "aria-label": `Plot of ${plot.name}` },
@@ -42,8 +50,13 @@ function draw(plot, points, values, width, readout) {
       svg("text.tick", { x: x(moment), y: BOTTOM + 20, "text-anchor": "middle" }, label),
     ]),
     svg("line.axis", { x1: left, x2: width - RIGHT, y1: BOTTOM, y2: BOTTOM }),
-    svg("path.range", { d: runs.map((run) => `M${trace(run, "max")} ${trace(run.toReversed(), "min")}Z`).join("") }),
-    svg("path.mean", { d: runs.map((run) => `M${trace(run, "mean")}h0`).join("") }),
+    svg("path.range", {
+      d: runs.map((run) => `M${trace(run, "max")} ${trace(run.toReversed(), "min")}Z`).join(""),
+    }),
+    svg("path.mean", { d: runs.map((run) => `M${trace(run, "mean")}`).join("") }),
+    runs
+      .filter((run) => run.length === 1)
+      .map(([{ at, mean }]) => svg("circle.lone", { cx: x(at), cy: y(mean), r: 2.5 })),
     plot.anomalies.map((anomaly) => anomalyMark(anomaly, x, span)),
   );
   addCursor(chart, points, { x, y }, (point) => {
@@ -58,7 +71,9 @@ function unbrokenRuns(points, step) {
   const waits = points.slice(1).map((point, n) => point.at - points[n].at);
   const usual = Math.max(step, waits.toSorted((a, b) => a - b)[waits.length >> 1] ?? 0);
   const runs = [[points[0]]];
-  waits.forEach((wait, n) => (wait > 2.5 * usual ? runs.push([points[n + 1]]) : runs.at(-1).push(points[n + 1])));
+  waits.forEach((wait, n) =>
+    wait > 2.5 * usual ? runs.push([points[n + 1]]) : runs.at(-1).push(points[n + 1]),
+  );
   return runs;
 }
 

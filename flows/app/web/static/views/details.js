@@ -2,7 +2,17 @@
 
 import { el } from "../dom.js";
 import { clock, date, dateTime } from "../format.js";
-import { factRow, meta, rows, section, typeTag } from "../parts.js";
+import {
+  factRow,
+  heading,
+  isMeasured,
+  lead,
+  meta,
+  period,
+  rows,
+  section,
+  typeTag,
+} from "../parts.js";
 import { href, opens } from "../route.js";
 import { get } from "../session.js";
 
@@ -17,11 +27,19 @@ export async function eventDetail(id, signal) {
     meta(typeTag(event.type), label(userId), clock(event.timestamp)),
     body(event.type, bounded(text)),
     facts.length > 0 && rows(facts.map(factRow)),
-    el("details", el("summary", "As stored"), el("p.text.code", bounded(JSON.stringify(event, null, 2)))),
+    el(
+      "details",
+      el("summary", "As stored"),
+      el("p.text.code", bounded(JSON.stringify(event, null, 2))),
+    ),
   );
   return [
-    el("h2.title", event.type.startsWith("conversation.") ? "Conversation" : "Event"),
-    meta(el("a", opens("day", day), date(event.timestamp)), label(source), label(project)),
+    heading(
+      event.type.startsWith("conversation.") ? "Conversation" : "Event",
+      el("a", opens("day", day), date(event.timestamp)),
+      label(source),
+      label(project),
+    ),
     el("div.thread", turns(before), current, turns(after)),
   ];
 }
@@ -30,33 +48,52 @@ export async function eventDetail(id, signal) {
 const label = (value) => typeof value === "string" && value;
 
 const bounded = (text) =>
-  text.length > MOST_CHARACTERS ? `${text.slice(0, MOST_CHARACTERS)}\n\n… “memwell show” prints the rest.` : text;
+  text.length > MOST_CHARACTERS
+    ? `${text.slice(0, MOST_CHARACTERS)}\n\n… “memwell show” prints the rest.`
+    : text;
 
-const body = (type, text) => el("p.text", { class: type.startsWith("conversation.tool.") && "code" }, text);
+const body = (type, text) =>
+  el("p.text", { class: type.startsWith("conversation.tool.") && "code" }, text);
 
 const turn = ({ id, type, speaker, timestamp, text }, when) =>
-  el("a.row.turn", opens("event", id), meta(typeTag(type), speaker, when(timestamp)), body(type, text));
+  el(
+    "a.row.turn",
+    opens("event", id),
+    meta(typeTag(type), speaker, when(timestamp)),
+    body(type, text),
+  );
 
 export async function factDetail(id, signal) {
   const { fact, evidence, history } = await get("fact", { id }, signal);
   const missing = el("p.quiet", "Its events have expired from the log.");
   return [
-    el("h2.title", fact.subject === "user" ? "User" : fact.subject, ` ${fact.predicate} ${fact.value}`),
-    meta(
+    heading(
+      lead(fact) + fact.value,
       typeTag(`fact.${fact.kind}`),
-      fact.valid_to ? `held ${date(fact.valid_from)} – ${date(fact.valid_to)}` : `since ${date(fact.valid_from)}`,
+      period(fact),
       `${Math.round(fact.confidence * 100)}% confidence`,
       fact.extractor === "llm" ? "found by a model" : "found by a rule",
     ),
     fact.quote && el("blockquote.large", fact.quote),
-    history.length > 1 && section("History", el("div.history", rows(history.toReversed().map(factRow)))),
-    section("Evidence", evidence.length ? el("div.thread", evidence.map((event) => turn(event, dateTime))) : missing),
+    history.length > 1 &&
+      section("History", el("div.history", rows(history.toReversed().map(factRow)))),
+    section(
+      "Evidence",
+      evidence.length
+        ? el(
+            "div.thread",
+            evidence.map((event) => turn(event, dateTime)),
+          )
+        : missing,
+    ),
     subjectLink(fact),
   ];
 }
 
-function subjectLink({ kind, subject }) {
-  const measured = kind === "anomaly" || kind === "gap";
-  const target = measured ? href("sensors", { name: subject }) : href("graph", { entity: subject });
+function subjectLink(fact) {
+  const { kind, subject } = fact;
+  const entity = kind === "github" ? subject.split(" ")[0] : subject; // Without a tag or workflow.
+  const measured = isMeasured(fact);
+  const target = measured ? href("sensors", { name: subject }) : href("graph", { entity });
   return el("a.button", { href: target }, measured ? "Plot the series" : "Show in the graph");
 }

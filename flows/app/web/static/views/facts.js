@@ -1,5 +1,15 @@
 import { capital } from "../format.js";
-import { choice, dayField, empty, factRow, pager, projectChoice, rows, searchBox, toggle } from "../parts.js";
+import {
+  choice,
+  dayField,
+  empty,
+  factRow,
+  pager,
+  projectChoice,
+  rows,
+  searchBox,
+  toggle,
+} from "../parts.js";
 import { get } from "../session.js";
 
 export const title = "Facts";
@@ -9,7 +19,10 @@ const KINDS = ["name", "preference", "profile", "decision", "task", "github", "a
 
 export const filters = (overview) => [
   searchBox("q", "Filter facts", "Filter facts"),
-  choice("kind", "Kind", [["", "All kinds"], ...KINDS.map((kind) => [kind, kind === "github" ? "GitHub" : capital(kind)])]),
+  choice("kind", "Kind", [
+    ["", "All kinds"],
+    ...KINDS.map((kind) => [kind, kind === "github" ? "GitHub" : capital(kind)]),
+  ]),
   projectChoice(overview),
   dayField("as_of", "As of"),
   toggle("history", "With history"),
@@ -17,8 +30,13 @@ export const filters = (overview) => [
 
 export async function load(params, signal) {
   const { facts, more } = await get("facts", { ...params, limit: PAGE }, signal);
-  if (facts.length) return [rows(facts.map(factRow)), pager(Number(params.offset ?? 0), PAGE, more)];
+  if (facts.length)
+    return [rows(facts.map(factRow)), pager(Number(params.offset ?? 0), PAGE, more)];
   return Object.keys(params).length
     ? empty("No fact matches", "Try fewer filters, or With history for facts that no longer hold.")
-    : empty("No facts yet", "Facts are drawn from events each time memory is consolidated.", "memwell consolidate");
+    : empty(
+        "No facts yet",
+        "Facts are drawn from events each time memory is consolidated.",
+        "memwell consolidate",
+      );
 }

@@ -1,17 +1,22 @@
 import { el } from "../dom.js";
 import { ago, bytes, capital, count, dateTime, dayName, plural } from "../format.js";
 import { section, stats, table, tag } from "../parts.js";
+import { here } from "../route.js";
 import { get } from "../session.js";
 
 export const title = "Health";
 export const refreshEvery = 10_000;
 
-const MOST_SOURCES = 25;
+const SOURCES = 8;
+const MOST_SOURCES = 500;
 const MOST_DAYS = 5;
 const TONES = { Completed: "good", Running: "sensor", Failed: "anomaly", Crashed: "anomaly" };
 
-export async function load(_params, signal) {
-  const [health, rejects] = await Promise.all([get("health", {}, signal), get("rejects", {}, signal)]);
+export async function load({ all }, signal) {
+  const [health, rejects] = await Promise.all([
+    get("health", {}, signal),
+    get("rejects", {}, signal),
+  ]);
   const lag = health.sources.reduce((sum, source) => sum + (source.lag_bytes ?? 0), 0);
   return [
     verdict(health),
@@ -20,9 +25,12 @@ export async function load(_params, signal) {
       ["Left to read", bytes(lag)],
       ["Rejected", count(rejects.total)],
       ["Summaries", health.stale ? "Behind" : "Current"],
-      ["On disk", bytes(Object.values(health.stats.disk_bytes).reduce((sum, size) => sum + size, 0))],
+      [
+        "On disk",
+        bytes(Object.values(health.stats.disk_bytes).reduce((sum, size) => sum + size, 0)),
+      ],
     ),
-    section("Sources", sources(health.sources)),
+    section("Sources", sources(health.sources, all ? MOST_SOURCES : SOURCES)),
     section("Rejects", rejected(rejects)),
     section("Flow runs", runs(health.flows)),
     section("Model spend", spend(health)),
@@ -41,26 +49,44 @@ function verdict({ sources, flows }) {
     TONES[flows.last?.state] === "anomaly" && `The last ${flows.last.flow} run did not finish.`,
   ].filter(Boolean);
   const tone = problems.length ? "anomaly" : "good";
-  return el("p.notice", { "data-tone": tone }, problems.join(" ") || "No source or flow reports a problem.");
+  return el(
+    "p.notice",
+    { "data-tone": tone },
+    problems.join(" ") || "No source or flow reports a problem.",
+  );
 }
 
-/** Those in trouble come first, then the most recently read. */
-function sources(all) {
-  if (!all.length) return quiet("Nothing has been read yet. “memwell init” finds your agents’ logs.");
+/** Those in trouble or behind come first, then the most recently read. */
+function sources(all, limit) {
+  if (!all.length)
+    return quiet("Nothing has been read yet. “memwell init” finds your agents’ logs.");
   const shown = all
-    .toSorted((a, b) => !!b.error - !!a.error || Date.parse(b.updated_at) - Date.parse(a.updated_at))
-    .slice(0, MOST_SOURCES);
+    .toSorted(
+      (a, b) =>
+        !!b.error - !!a.error ||
+        b.lag_bytes - a.lag_bytes ||
+        Date.parse(b.updated_at) - Date.parse(a.updated_at),
+    )
+    .slice(0, limit);
   const row = (source) => [
     long(path(source.name), source.error && el("p.problem", source.error)),
     source.position,
-    source.lag_bytes === null ? "–" : source.lag_bytes ? tag(bytes(source.lag_bytes), "warning") : "none",
+    source.lag_bytes === null
+      ? "–"
+      : source.lag_bytes
+        ? tag(bytes(source.lag_bytes), "warning")
+        : "none",
     source.stored,
     source.rejected,
     when(source.updated_at),
   ];
+  const rest =
+    limit === SOURCES
+      ? el("a", { href: here({ all: "true" }) }, "Show more")
+      : "“memwell status --json” lists all.";
   return [
     table(["Source", "Position", "Lag", "Stored", "Rejected", "Updated"], shown.map(row)),
-    all.length > shown.length && quiet(`And ${count(all.length - shown.length)} more, which “memwell status --json” lists.`),
+    all.length > limit && quiet([`${count(limit)} of ${count(all.length)}. `, rest]),
   ];
 }
 
@@ -72,17 +98,25 @@ function path(name) {
 
 function rejected({ total, rejects }) {
   if (!total) return quiet("Every record could be read.");
-  const row = (each) => [long(path(each.source)), each.position, long(each.reason), when(each.timestamp)];
+  const row = (each) => [
+    long(path(each.source)),
+    each.position,
+    long(each.reason),
+    when(each.timestamp),
+  ];
   return [
     table(["Source", "Position", "Reason", "When"], rejects.map(row)),
-    total > rejects.length && quiet(`The latest of ${count(total)}, which “memwell rejects” lists.`),
+    total > rejects.length &&
+      quiet(`The latest of ${count(total)}, which “memwell rejects” lists.`),
   ];
 }
 
 function runs({ state, recent, next }) {
   const seconds = (run) => (Date.parse(run.finished_at) - Date.parse(run.started_at)) / 1000;
   const rows = [
-    ...next.toReversed().map((run) => [capital(run.flow), tag("Scheduled"), when(run.at), "–", el("code", run.cron)]),
+    ...next
+      .toReversed()
+      .map((run) => [capital(run.flow), tag("Scheduled"), when(run.at), "–", el("code", run.cron)]),
     ...recent.map((run) => [
       capital(run.flow),
       tag(run.state, TONES[run.state]),
@@ -96,8 +130,12 @@ function runs({ state, recent, next }) {
 }
 
 function spend({ llm, pending_days: pending }) {
-  if (!llm.model && !llm.total_tokens) return quiet("No model is configured, so facts come from rules alone.");
-  const days = pending.slice(0, MOST_DAYS).map((day) => dayName(day)).join("; ");
+  if (!llm.model && !llm.total_tokens)
+    return quiet("No model is configured, so facts come from rules alone.");
+  const days = pending
+    .slice(0, MOST_DAYS)
+    .map((day) => dayName(day))
+    .join("; ");
   return [
     stats(
       ["Model", llm.model ?? "None"],
@@ -105,6 +143,7 @@ function spend({ llm, pending_days: pending }) {
       ["Daily budget", count(llm.daily_budget)],
       ["Tokens in all", count(llm.total_tokens)],
     ),
-    pending.length > 0 && quiet(`${plural(pending.length, "day")} waiting for the model, starting with ${days}.`),
+    pending.length > 0 &&
+      quiet(`${plural(pending.length, "day")} waiting for the model, starting with ${days}.`),
   ];
 }

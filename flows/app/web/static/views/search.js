@@ -1,18 +1,38 @@
 import { el } from "../dom.js";
 import { count, date, dateTime, localDay, plural } from "../format.js";
-import { choice, dayField, empty, meta, projectChoice, rows, searchBox, section, stats, tag, toggle, typeTag } from "../parts.js";
+import {
+  choice,
+  dayRange,
+  empty,
+  meta,
+  projectChoice,
+  rows,
+  searchBox,
+  section,
+  stats,
+  tag,
+  toggle,
+  typeTag,
+} from "../parts.js";
 import { here, href, opens } from "../route.js";
 import { get } from "../session.js";
+import { dayRow } from "./timeline.js";
 
 export const title = "Search";
 
 const PAGE = 20;
 const MOST = 100;
+const LATEST_DAYS = 3;
 const RELEVANT = 0.3; // Below this confidence, memory holds nothing relevant.
 
 export const filters = (overview) => [
   searchBox("q", "Search memory", "Ask about anything said, shipped or measured"),
-  choice("layer", "Layer", [["", "All layers"], ["ltm", "Facts"], ["mtm", "Summaries"], ["stm", "Events"]]),
+  choice("layer", "Layer", [
+    ["", "All layers"],
+    ["ltm", "Facts"],
+    ["mtm", "Summaries"],
+    ["stm", "Events"],
+  ]),
   choice("type", "Signal", [
     ["", "All signals"],
     ["conversation.user.*", "What people said"],
@@ -22,25 +42,34 @@ export const filters = (overview) => [
     ["flywheel.*", "Rounds"],
   ]),
   projectChoice(overview),
-  dayField("since", "From"),
-  dayField("until", "To"),
+  dayRange(),
   toggle("fuzzy", "Fuzzy"),
   toggle("graph", "Linked"),
 ];
 
 export async function load(params, signal) {
-  if (!params.q?.trim()) return welcome(await get("overview", {}, signal));
-  const k = Math.min(Number(params.k) || PAGE, MOST);
+  if (!params.q?.trim()) return welcome(signal);
+  const k = params.all ? MOST : PAGE;
   const { hits, understood, confidence } = await get("recall", { ...params, k }, signal);
-  const reading = el("div.summary", { role: "status" }, meta(plural(hits.length, "hit"), ...howUnderstood(understood)));
+  const reading = el(
+    "div.summary",
+    { role: "status" },
+    meta(plural(hits.length, "hit"), ...howUnderstood(understood)),
+  );
   if (!hits.length) {
-    return [reading, empty("Memory holds nothing on this", "Try other words, fewer filters or Fuzzy.")];
+    return [
+      reading,
+      empty("Memory holds nothing on this", "Try other words, fewer filters or Fuzzy."),
+    ];
   }
   return [
     reading,
-    confidence < RELEVANT && el("p.notice", "Nothing here looks relevant. These are only the nearest matches."),
+    confidence < RELEVANT &&
+      el("p.notice", "Nothing here looks relevant. These are only the nearest matches."),
     rows(hits.map(hitRow)),
-    hits.length === k && k < MOST && el("nav.pager", el("a.button", { href: here({ k: MOST }) }, `Show up to ${MOST}`)),
+    hits.length === k &&
+      k < MOST &&
+      el("nav.pager", el("a.button", { href: here({ all: "true" }) }, `Show up to ${MOST}`)),
   ];
 }
 
@@ -55,39 +84,72 @@ function howUnderstood({ time, since, until, corrections }) {
 
 function hitRow(hit) {
   const percent = Math.round(hit.confidence * 100);
-  const sure = el("meter", { value: hit.confidence, title: `${percent}% confidence`, "aria-label": "Confidence" });
-  const when = (hit.layer === "stm" ? dateTime : date)(hit.timestamp);
-  const flags = [hit.superseded && tag("Superseded", "closed"), hit.linked && tag("Linked", "closed")];
+  const sure = el("meter", {
+    value: hit.confidence,
+    title: `${percent}% confidence`,
+    "aria-label": "Confidence",
+  });
+  const raw = hit.layer === "stm";
+  const when = (raw ? dateTime : date)(hit.timestamp);
+  const flags = [
+    hit.superseded && tag("Superseded", "closed"),
+    hit.linked && tag("Linked", "closed"),
+  ];
   const excerpt = highlighted(hit.excerpt || hit.text, hit.highlights);
   const quoted = hit.layer === "ltm" && hit.excerpt && hit.excerpt !== hit.text;
   return el(
     "a.row",
     { ...destination(hit), class: hit.superseded && "superseded" },
-    meta(typeTag(hit.type), ...flags, hit.speaker, hit.project, hit.layer === "stm" && hit.source, when, sure),
+    meta(
+      typeTag(hit.type),
+      ...flags,
+      raw && hit.speaker,
+      hit.project,
+      raw && hit.source,
+      when,
+      sure,
+    ),
     quoted ? [el("p.statement", hit.text), el("blockquote", excerpt)] : el("p.excerpt", excerpt),
   );
 }
 
 function destination(hit) {
   if (hit.layer !== "mtm") return opens(hit.layer === "ltm" ? "fact" : "event", hit.id);
-  return hit.type === "summary.day" ? opens("day", localDay(hit.timestamp)) : opens("event", hit.event_ids[0]);
+  return hit.type === "summary.day"
+    ? opens("day", localDay(hit.timestamp))
+    : opens("event", hit.event_ids[0]);
 }
 
 /** Ranges count code points, as Python does. */
 function highlighted(text, ranges) {
   const characters = [...text];
   const piece = (start, end) => characters.slice(start, end).join("");
-  const marked = ranges.map(([start, end], n) => [piece(ranges[n - 1]?.[1] ?? 0, start), el("mark", piece(start, end))]);
+  const marked = ranges.map(([start, end], n) => [
+    piece(ranges[n - 1]?.[1] ?? 0, start),
+    el("mark", piece(start, end)),
+  ]);
   return [marked, piece(ranges.at(-1)?.[1] ?? 0)];
 }
 
-function welcome({ events, days, projects, series, topics }) {
+async function welcome(signal) {
+  const { events, days, projects, series, topics } = await get("overview", {}, signal);
+  const latest = await get("timeline", { limit: LATEST_DAYS }, signal);
   if (!events && !days) {
-    return empty("Memory is empty", "Add your agents’ logs, or any file of events.", "memwell init");
+    return empty(
+      "Memory is empty",
+      "Add your agents’ logs, or any file of events.",
+      "memwell init",
+    );
   }
   const suggestion = (q) => el("a.button", { href: href("search", { q }) }, q);
   return [
-    stats(["Events", count(events)], ["Days", count(days)], ["Projects", count(projects.length)], ["Sensor series", count(series.length)]),
+    stats(
+      ["Events", count(events)],
+      ["Days", count(days)],
+      ["Projects", count(projects.length)],
+      ["Sensor series", count(series.length)],
+    ),
     section("Try", el("div.chips", [...topics, "last week"].map(suggestion))),
+    latest.days.length > 0 && section("Latest days", rows(latest.days.map(dayRow))),
   ];
 }

@@ -1,7 +1,7 @@
 import { seriesChart } from "../charts/series.js";
 import { el } from "../dom.js";
 import { addDays, amount, capital, count, dateTime } from "../format.js";
-import { choice, dayField, empty, meta, rows, section, stats, tag } from "../parts.js";
+import { choice, dayRange, empty, meta, rows, section, stats, tag } from "../parts.js";
 import { here, opens } from "../route.js";
 import { get } from "../session.js";
 
@@ -12,30 +12,46 @@ const RANGES = { Day: 1, Week: 7, Month: 30, Year: 365 };
 
 export const filters = ({ series }) =>
   series.length > 0 && [
-    choice("name", "Series", series.map((name) => [name, name])),
-    dayField("since", "From"),
-    dayField("until", "To"),
+    choice(
+      "name",
+      "Series",
+      series.map((name) => [name, name]),
+    ),
+    dayRange(),
   ];
 
 export async function load(params, signal) {
   const name = params.name ?? (await get("overview", {}, signal)).series[0];
   if (!name) {
-    const advice = "Ingest a file of readings, or post them to /sensors/NAME. They are plotted once consolidated.";
+    const advice =
+      "Ingest a file of readings, or post them to /sensors/NAME. They are plotted once consolidated.";
     return empty("No sensor readings yet", advice, "memwell ingest readings.csv");
   }
   const plot = await get("series", { ...params, name }, signal);
   if (!plot.points.length) {
-    const all = el("a.button", { href: here({ since: null, until: null }) }, "Show the latest readings");
+    const all = el(
+      "a.button",
+      { href: here({ since: null, until: null }) },
+      "Show the latest readings",
+    );
     return empty("No readings in these days", all);
   }
   const figure = (value) => amount(value, plot.unit);
   const { min, mean, max, readings } = totals(plot.points);
   const latest = plot.anomalies.toReversed().slice(0, MOST_ANOMALIES);
   return [
-    stats(["Minimum", figure(min)], ["Mean", figure(mean)], ["Maximum", figure(max)], ["Readings", count(readings)]),
+    stats(
+      ["Minimum", figure(min)],
+      ["Mean", figure(mean)],
+      ["Maximum", figure(max)],
+      ["Readings", count(readings)],
+    ),
     rangeLinks(plot.last_day, params),
     seriesChart(plot, min, max),
-    section("Anomalies", latest.length ? rows(latest.map(anomalyRow)) : el("p.quiet", "None in these days.")),
+    section(
+      "Anomalies and gaps",
+      latest.length ? rows(latest.map(anomalyRow)) : el("p.quiet", "None in these days."),
+    ),
     plot.anomalies.length > latest.length && el("p.quiet", "Choose earlier days to list the rest."),
   ];
 }

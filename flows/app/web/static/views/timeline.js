@@ -9,23 +9,38 @@ export const title = "Timeline";
 
 const PAGE = 30;
 const LINES = 4;
-const NOUNS = new Map([["conversation", "conversation event"], ["github", "GitHub event"], ["sensor", "reading"], ["flywheel", "round"]]);
+const NOUNS = new Map([
+  ["conversation", "conversation event"],
+  ["github", "GitHub event"],
+  ["sensor", "reading"],
+  ["flywheel", "round"],
+]);
 
 export const filters = (overview) => [projectChoice(overview), dayField("until", "Up to")];
 
 export async function load(params, signal) {
   const { days, more } = await get("timeline", { ...params, limit: PAGE }, signal);
   if (days.length) {
-    return [activityChart(days.toReversed()), rows(days.map(dayRow)), pager(Number(params.offset ?? 0), PAGE, more)];
+    return [
+      activityChart(days.toReversed()),
+      rows(days.map(dayRow)),
+      pager(Number(params.offset ?? 0), PAGE, more),
+    ];
   }
   return Object.keys(params).length
     ? empty("No day matches", "Try a later day, or all projects.")
-    : empty("No days yet", "A day appears once its events have been consolidated.", "memwell consolidate");
+    : empty(
+        "No days yet",
+        "A day appears once its events have been consolidated.",
+        "memwell consolidate",
+      );
 }
 
-function dayRow(day) {
+export function dayRow(day) {
   const counts = Object.entries(day.counts).slice(0, 6);
-  const tags = counts.map(([family, size]) => tag(plural(size, NOUNS.get(family) ?? `${family} event`), family));
+  const tags = counts.map(([family, size]) =>
+    tag(plural(size, NOUNS.get(family) ?? `${family} event`), family),
+  );
   const line = (text) => {
     const abnormal = day.anomalies.some((anomaly) => text.endsWith(anomaly));
     return el("li", { "data-tone": abnormal && "anomaly" }, text);
@@ -41,7 +56,11 @@ function dayRow(day) {
     ),
     el(
       "div",
-      meta(...tags, day.anomalies.length > 0 && tag(`${day.anomalies.length} abnormal`, "anomaly")),
+      meta(
+        ...tags,
+        day.anomalies.length > 0 && tag(`${day.anomalies.length} abnormal`, "anomaly"),
+        day.projects.slice(0, LINES).join(", "),
+      ),
       day.highlights.length > 0 && el("ul.lines", day.highlights.slice(0, LINES).map(line)),
     ),
   );

@@ -1,0 +1,142 @@
+import httpx
+import pytest
+from prometheus_client.parser import text_string_to_metric_families
+
+from tests.daemon import Daemon
+from tests.support import said
+
+
+@pytest.fixture
+def get(daemon):
+    def fetch(route, status=200, **query):
+        response = daemon.http.get(f"/api/{route}", params=query)
+        assert response.status_code == status, response.text
+        return response.json()
+
+    return fetch
+
+
+def test_every_described_route_needs_the_token_and_says_so(daemon, get):
+    description = get("openapi.json")
+    paths = description["paths"]
+    readable = {path: item["get"] for path, item in paths.items() if "get" in item}
+
+    assert description["security"] == [{"token": []}]
+    assert readable.pop("/healthz")["security"] == []
+    assert {"/api/recall", "/api/facts", "/api/series", "/metrics"} < readable.keys()
+    for path, operation in readable.items():
+        assert httpx.get(daemon.url + path, trust_env=False).status_code == 401
+        assert operation["description"]
+        assert "422" not in operation["responses"]
+
+
+def test_the_page_is_open_but_locked_down_and_data_is_not_cached(daemon):
+    page = httpx.get(daemon.url, trust_env=False)
+    assert "default-src 'none'" in page.headers["content-security-policy"]
+    assert "unsafe" not in page.headers["content-security-policy"]
+    assert daemon.http.get("/api/overview").headers["cache-control"] == "no-store"
+
+
+def test_recall_filters_and_highlights(get):
+    (hit,) = get("recall", q="zebra", type="conversation.agent.*", project="shop")["hits"]
+    assert [hit["excerpt"][start:end] for start, end in hit["highlights"]] == ["zebra"]
+    assert get("recall", q="zebra", until="2026-03-01")["hits"] == []
+
+
+def test_an_event_opens_with_its_neighbours_whatever_its_id(get):
+    opened = get("event", id="reply", around=1)
+    assert [each["id"] for each in opened["before"] + opened["after"]] == [
+        "question",
+        "thanks/../#1",
+    ]
+    assert get("event", id="thanks/../#1")["text"] == "Thanks, that explains it."
+
+
+@pytest.mark.parametrize("data", [None, 10**30, [[[{"a": 1}]]], {"message": ["x"], "sensor": {}}])
+def test_an_event_of_any_shape_opens_verbatim(daemon, get, data):
+    event = {"id": f"shape {data}", "type": "odd", "data": data, "metadata": {"userId": [1]}}
+    daemon.http.post("/events", json=event).raise_for_status()
+    assert get("event", id=event["id"])["event"]["data"] == data
+
+
+def test_facts_page_and_carry_their_history(get):
+    (current,) = get("facts", kind="profile")["facts"]
+    opened = get("fact", id=current["id"])
+    assert [each["value"] for each in opened["history"]] == ["Lisbon", "Porto"]
+    assert [each["id"] for each in opened["evidence"]] == ["new-home"]
+    assert get("facts", kind="profile", as_of="2026-02-10")["facts"][0]["value"] == "Lisbon"
+
+    pages = [get("facts", kind="profile", history=True, limit=1, offset=n) for n in (0, 1)]
+    assert [(p["facts"][0]["value"], p["more"]) for p in pages] == [
+        ("Porto", True),
+        ("Lisbon", False),
+    ]
+
+
+def test_the_timeline_pages_over_days_with_events(get):
+    first, second = (get("timeline", until="2026-03-03", offset=n, limit=40) for n in (0, 40))
+    days = [day["date"] for day in first["days"] + second["days"]]
+    assert (days[0], days[-1], len(days)) == ("2026-03-03", "2026-01-03", 60)
+    assert (first["more"], second["more"]) == (True, False)
+
+    (day,) = get("timeline", project="shop")["days"]
+    assert day["counts"] == {"conversation": 3, "github": 1}
+    assert get("summary", day=day["date"])["conversations"]["totalMessages"] == 4
+
+
+def test_the_graph_joins_a_mention_to_its_merge(get):
+    (item,) = get("entities", q="#7")["entities"]
+    assert {"mentioned", "merged"} <= {
+        e["relation"] for e in get("graph", entity=item["id"])["edges"]
+    }
+
+
+def test_a_long_series_is_thinned_without_losing_extremes(get):
+    series = get("series", name="attic.heat")
+    points = series["points"]
+    assert (len(points), series["step_seconds"], series["unit"]) == (720, 7200, "°C")
+    assert sum(point["count"] for point in points) == 60 * 24
+    assert max(point["max"] for point in points) == 60
+    assert "threshold" in {anomaly["kind"] for anomaly in series["anomalies"]}
+    assert (
+        len(get("series", name="attic.heat", since="2026-02-01", until="2026-02-01")["points"])
+        == 24
+    )
+
+
+@pytest.mark.parametrize(
+    ("route", "query", "status", "cause"),
+    [
+        ("recall", {}, 400, "q"),
+        ("recall", {"q": "a", "k": 0}, 400, "hits"),
+        ("recall", {"q": "a", "since": "soon"}, 400, "not a time"),
+        ("facts", {"limit": 10**30}, 400, "limit"),
+        ("summary", {"day": "../x"}, 400, "not a day"),
+        ("event", {"id": "nope"}, 404, "unknown"),
+        ("fact", {"id": "\0"}, 404, "unknown"),
+        ("graph", {"entity": "%"}, 404, "nothing is linked"),
+        ("series", {"name": "nope"}, 404, "no series"),
+    ],
+)
+def test_bad_requests_are_explained(get, route, query, status, cause):
+    assert cause in get(route, status, **query)["error"]
+
+
+def test_health_rejects_and_metrics_agree_with_the_store(daemon, get):
+    families = text_string_to_metric_families(daemon.http.get("/metrics").text)
+    samples = {(s.name, *s.labels.values()): s.value for each in families for s in each.samples}
+
+    assert samples["memwell_events", "sensor"] == 60 * 24
+    assert samples["memwell_llm_tokens_total",] == 1234
+    assert samples["memwell_flow_failed", "consolidate"] == 0
+    assert samples["memwell_rejects",] == get("rejects")["total"] == 1
+    assert get("health")["stats"]["families"]["github"] == 1
+    assert get("overview")["zone"] == "Asia/Tokyo"
+
+
+def test_a_new_store_answers_and_new_events_need_no_flow(home):
+    with Daemon(home) as fresh:
+        for route in ("overview", "timeline", "summary", "facts", "entities", "health", "rejects"):
+            assert fresh.http.get(f"/api/{route}").status_code == 200
+        fresh.http.post("/events", json=said("My name is Ana."))
+        assert fresh.http.get("/api/facts").json()["facts"][0]["value"] == "Ana"
