@@ -9,11 +9,12 @@ import orjson
 
 from memwell.pipeline.errors import MemwellError, UsageError
 from memwell.pipeline.event import MemoryEvent, label
+from memwell.pipeline.extract.claims import make_claim
+from memwell.pipeline.extract.rules import RuleSet, load_rules
 from memwell.pipeline.fact import Claim, Fact
 from memwell.pipeline.identity import derive_id, random_id
 from memwell.pipeline.ltm.database import Database, read
 from memwell.pipeline.ltm.read import get_fact
-from memwell.pipeline.ltm.wording import search_words
 from memwell.pipeline.store import Store
 from memwell.pipeline.times import format_time, now
 
@@ -45,25 +46,29 @@ def amend(store: Store, fact_id: str, value: str | None = None) -> Fact:
             f"fact {fact.id} stopped holding on {fact.valid_to[:10]}; "
             "`memwell facts` lists those that hold now"
         )
+    if value is not None and not value.strip():
+        raise UsageError("the new value is empty; give one, or use `memwell facts retract`")
     latest, slot = read(store, lambda database: _latest_claim(database, fact.id), (fact.id, None))
-    data = {"fact": fact.id, "latest": latest}
-    if value is not None:
-        if not value.strip():
-            raise UsageError("the new value is empty; give one, or use `memwell facts retract`")
-        data |= {"kind": fact.kind, "subject": fact.subject, "predicate": fact.predicate}
-        data["value"] = value.strip()
-        # "home" suits any new value; "stance:coffee" suits only the old one.
-        if slot and set(search_words(slot)).isdisjoint(search_words(fact.value)):
-            data["slot"] = slot
     event = MemoryEvent(
         id=random_id(),
         timestamp=format_time(now()),
-        type=RETRACTION if value is None else CORRECTION,
-        data=data,
+        type=CORRECTION if value else RETRACTION,
+        data={"fact": fact.id, "latest": latest},
         metadata={"project": fact.project} if fact.project else {},
     )
+    if value:
+        if like := claim_like(event, load_rules(store), fact.predicate, value):
+            slot = like.slot
+        event.data |= {"kind": fact.kind, "subject": fact.subject, "predicate": fact.predicate}
+        event.data |= {"value": value.strip(), "slot": slot}
     store.log.append([event])
     return fact
+
+
+def claim_like(event: MemoryEvent, rules: RuleSet, predicate: str, value: str) -> Claim | None:
+    """The claim that a rule would make of this value, so that later statements meet it."""
+    rule = next((rule for rule in rules.rules if rule.predicate == predicate), None)
+    return make_claim(event, rule, rules, value=value, quote=value) if rule else None
 
 
 def _latest_claim(database: Database, fact_id: str) -> tuple[str, str | None]:

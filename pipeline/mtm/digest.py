@@ -24,10 +24,10 @@ from memwell.pipeline.extract.rules import RuleSet, load_rules, rule_claims
 from memwell.pipeline.extract.topics import phrase_counts
 from memwell.pipeline.fact import Claim
 from memwell.pipeline.llm.extract import llm_claims
-from memwell.pipeline.ltm.amend import AMENDMENTS, Retraction, read_amendment
+from memwell.pipeline.ltm.amend import AMENDMENTS, Retraction, claim_like, read_amendment
 from memwell.pipeline.ltm.links import Link, claim_links, event_links
 from memwell.pipeline.mtm.activity import REPLY, excerpt, mentions_in
-from memwell.pipeline.mtm.grid import SUMMARY, GridDay, imported_claims, read_summary_event
+from memwell.pipeline.mtm.grid import SUMMARY, GridDay, read_summary_event
 from memwell.pipeline.plaintext import one_line
 from memwell.pipeline.sensors.rollup import Rollup, merge_rollups, roll_up
 from memwell.pipeline.store import Store
@@ -37,6 +37,7 @@ FORMAT = 1
 EVIDENCE = 3  # Event ids kept for each tally.
 
 _BATCH_BYTES = 8 << 20  # Bounds memory, however large a partition is.
+_IMPORTED_CONFIDENCE = 0.6
 _TOPIC_SAMPLE = 200  # Messages in a slice whose phrases are counted.
 _MAX_TALLIES = {"conversation": None, "link": 5000}  # In a slice. Other kinds keep 50.
 
@@ -89,7 +90,8 @@ def digest_partition(store: Store, name: str) -> bytes:
             slicer = slicer_of[event.id] = slices.get(key) or slices.setdefault(key, _Slicer(*key))
             slicer.add(event, moment.hour, rules)
             if imported:
-                slicer.add_imported(imported)
+                slicer.imported.append(imported)
+                slicer.claims += _imported_claims(event, imported, rules)
         if name.endswith("/conversation"):
             for claim in llm_claims(store, batch, rules, ask=False).claims:
                 slicer_of[claim.event_ids[0]].add_claim(claim)
@@ -103,6 +105,20 @@ def batches(store: Store, name: str) -> Iterator[list[MemoryEvent]]:
     if partition := store.log.partition(name):
         for _, group in groupby(store.log.scan(partition), lambda each: each[0] // _BATCH_BYTES):
             yield [event for _, event in group]
+
+
+def _imported_claims(event: MemoryEvent, imported: GridDay, rules: RuleSet) -> Iterator[Claim]:
+    """Grid kept no evidence, so its facts cite the summary and start with less confidence."""
+    stated = [("is called", imported["userName"])]
+    for text in imported["userPreferences"]:
+        verb, _, rest = text.partition(" ")
+        stated.append(
+            (verb, rest) if verb in ("likes", "dislikes", "prefers") else ("prefers", text)
+        )
+    for predicate, value in stated:
+        if value.strip() and (claim := claim_like(event, rules, predicate, value)):
+            claim.confidence = _IMPORTED_CONFIDENCE
+            yield claim
 
 
 class _Count:
@@ -172,10 +188,6 @@ class _Slicer:
         self.claims.append(claim)
         for link in claim_links(claim):
             self.counts["link", link].add((time_key(claim.timestamp), claim.event_ids[0]), "")
-
-    def add_imported(self, imported: GridDay) -> None:
-        self.imported.append(imported)
-        self.claims += imported_claims(imported)
 
     def compact(self) -> None:
         """Let go of what `finish` will not need."""

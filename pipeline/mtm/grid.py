@@ -12,7 +12,6 @@ from typing import Any, TypedDict
 from memwell.pipeline import jsonio
 from memwell.pipeline.errors import BadRecord
 from memwell.pipeline.event import MemoryEvent
-from memwell.pipeline.fact import Claim
 from memwell.pipeline.identity import derive_id
 from memwell.pipeline.store import Store
 from memwell.pipeline.times import day_bounds, format_time
@@ -21,7 +20,6 @@ SUMMARY = "memory.summary"  # data: Grid's summary, as it was
 
 _OPENING = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{\s*"(?!timestamp"|type"|id"|data")')
 _DAY = re.compile(r"[1-8]\d{3}-\d\d-\d\d")
-_STANCE = re.compile(r"(likes|dislikes|prefers) (.+)", re.DOTALL)
 
 
 class GridDay(TypedDict):
@@ -93,31 +91,6 @@ def read_summary_event(event: MemoryEvent) -> GridDay | None:
         eventStatistics=_counts(event.data.get("eventStatistics")),
         highlights=_texts(event.data.get("highlights")),
     )
-
-
-def imported_claims(imported: GridDay) -> list[Claim]:
-    """Grid kept no evidence, so its facts cite the summary and start with less confidence."""
-
-    def claim(kind: str, predicate: str, value: str, quote: str, slot: str | None = None) -> Claim:
-        return Claim(
-            kind=kind,
-            subject="user",
-            predicate=predicate,
-            value=value,
-            quote=quote,
-            event_ids=imported["event_ids"],
-            timestamp=imported["timestamp"],
-            confidence=0.6,
-            slot=slot,
-        )
-
-    name = imported["userName"]
-    claims = [claim("name", "is called", name, name, "name")] if name.strip() else []
-    for text in imported["userPreferences"]:
-        stance = _STANCE.fullmatch(text)
-        predicate, value = stance.groups() if stance else ("has the preference", text)
-        claims.append(claim("preference", predicate, value, text))
-    return claims
 
 
 def _day_of(summary: Any) -> date | None:

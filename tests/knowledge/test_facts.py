@@ -157,6 +157,13 @@ def test_retractions_and_corrections_survive_a_rebuild(memory, store):
     memwell("facts", "correct", ids["Berlin"], status=2)
 
 
+def test_later_statements_meet_a_corrected_value(memory):
+    memory.log_many([said("I like tea.", at(1))])
+    memwell("facts", "correct", memory.search_facts()[0].id, "coffee")
+    memory.log("conversation.user.message", {"message": "I like coffee."})
+    assert [(f.value, len(f.event_ids)) for f in memory.search_facts()] == [("coffee", 2)]
+
+
 def test_a_pull_requests_state_is_right_whatever_the_order(memory):
     merged = pull("merged", at(2), "bot", payload={"pull_request": {"merged_by": {"login": "bo"}}})
     for event in (merged, pull("opened", at(2)), pull("opened", at(3))):
