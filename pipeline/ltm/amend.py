@@ -57,8 +57,10 @@ def amend(store: Store, fact_id: str, value: str | None = None) -> Fact:
         metadata={"project": fact.project} if fact.project else {},
     )
     if value:
-        if like := claim_like(event, load_rules(store), fact.predicate, value):
-            slot = like.slot
+        rules = load_rules(store)
+        old, new = (claim_like(event, rules, fact.predicate, each) for each in (fact.value, value))
+        if old and new and old.slot == slot:  # It may depend on the value, as "stance:tea" does.
+            slot = new.slot
         event.data |= {"kind": fact.kind, "subject": fact.subject, "predicate": fact.predicate}
         event.data |= {"value": value.strip(), "slot": slot}
     store.log.append([event])
@@ -67,7 +69,8 @@ def amend(store: Store, fact_id: str, value: str | None = None) -> Fact:
 
 def claim_like(event: MemoryEvent, rules: RuleSet, predicate: str, value: str) -> Claim | None:
     """The claim that a rule would make of this value, so that later statements meet it."""
-    rule = next((rule for rule in rules.rules if rule.predicate == predicate), None)
+    stating = (rule for rule in rules.rules if rule.predicate == predicate)
+    rule = max(stating, key=lambda rule: bool(rule.slot), default=None)
     return make_claim(event, rule, rules, value=value, quote=value) if rule else None
 
 
