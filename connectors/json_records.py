@@ -22,7 +22,13 @@ from memwell.pipeline.stm.rejects import Reject
 _STRING = rb'"(?:[^"\\]++|\\.)*+"'
 _TO_BRACKET = re.compile(rb'(?:[^"\[\]{}]++|%s)*+([\[\]{}])' % _STRING, re.DOTALL)
 _KEY_OR_BRACKET = re.compile(rb'(%s)(\s*:)?|([\[{])|([\]}])|".*' % _STRING, re.DOTALL)
-_DOCUMENT = re.compile(rb'\s*(\[\s*[{\]]|\{[ \t]*\n\s*"|\{[^\n]*[,{\[][ \t]*\n[ \t]+["{])')
+_DOCUMENT = re.compile(
+    rb"""(\s*(```|//).*\n)*+ \s*+  # What a pasted snippet may start with.
+    ( \[\s*[{\]]  # An array.
+    | \{[ \t]*\n\s*" | \{.*[,{\[][ \t]*\n[ \t]+["{]  # An object that spans lines.
+    )""",
+    re.VERBOSE,
+)
 _EMPTY = re.compile(rb"\s*\[\s*\]\s*")
 _BETWEEN = b" \t\n,"
 _READ_BYTES = 1 << 20

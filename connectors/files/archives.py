@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime, tzinfo
 from functools import partial
+from itertools import accumulate
 from typing import TYPE_CHECKING, BinaryIO
 
 from memwell.connectors.files.content import Content, Damaged
@@ -42,12 +43,13 @@ def unpack(content: Content, zone: tzinfo, depth: int = 0) -> Iterator[Content]:
     else:
         decompress = _gunzip if content.start.startswith(_GZIP) else _unzstd
         # Measuring first refuses an oversized file before any of it is stored.
-        size = 0
-        with suppress(Damaged):  # What comes before the damage is still worth reading.
-            for chunk in decompress(content):
-                size += len(chunk)
-                _check_size(content, size)
-        yield replace(content, chunks=partial(decompress, content), descriptor=None)
+        inner = replace(content, chunks=partial(decompress, content), descriptor=None)
+        damage: list[Damaged] = []
+        for size in accumulate(map(len, inner.sound_chunks(damage))):
+            _check_size(content, size)
+        yield inner  # What comes before any damage is still worth reading.
+        if damage:
+            raise damage[0]
 
 
 @contextmanager

@@ -46,7 +46,10 @@ def with_project(batch: Batch, options: ReadOptions) -> Batch:
 def _parse(content: Content, format_: Format, options: ReadOptions) -> Iterator[Batch]:
     origin = content.origin(options)
     if isinstance(format_, DocumentFormat):
-        yield from format_.read(origin)
+        content.warnings.clear()  # The head may have been cut in the middle of a letter.
+        for batch in format_.read(origin):
+            batch.warnings += content.warnings
+            yield batch
     else:
         reader = LineReader(format_, origin, content.encoding, Place(format_.name))
         damage: list[Damaged] = []

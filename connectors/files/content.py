@@ -1,11 +1,11 @@
 """The bytes of a file, an archive's member or a request body, and their text."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from memwell.connectors.files.encoding import find_encoding, pieces, without_mark
+from memwell.connectors.files.encoding import GUESSED, find_encoding, pieces, without_mark
 from memwell.connectors.files.streams import as_file, take
 from memwell.connectors.formats import Origin, ReadOptions
 from memwell.pipeline.errors import MemwellError
@@ -26,6 +26,7 @@ class Content:
     descriptor: int | None = None  # Of an open file that holds exactly these bytes.
     path: Path | None = None
     modified: str | None = None
+    warnings: set[str] = field(default_factory=set, init=False)  # About the text read so far.
 
     @cached_property
     def start(self) -> bytes:
@@ -66,6 +67,10 @@ class Content:
         )
 
     def _text(self, chunks: Iterator[bytes]) -> Iterator[bytes]:
-        texts = (piece.text for piece in pieces(chunks, self.encoding))
-        yield next(filter(None, map(without_mark, texts)), b"")
-        yield from texts
+        started = False
+        for piece in pieces(chunks, self.encoding):
+            if piece.guessed:
+                self.warnings.add(f"{self.name} {GUESSED}")
+            if text := piece.text if started else without_mark(piece.text):
+                started = True
+                yield text

@@ -5,8 +5,11 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+GUESSED = "is not all UTF-8, so the rest was read as Windows-1252; check its accented letters"
+
 # UTF-32LE's mark begins with UTF-16LE's, so it comes first.
 _WIDE = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
+_INNER_MARK = re.compile(b"\n(?:\0+|\xef\xbb\xbf)")
 _ESCAPED = re.compile("[\udc80-\udcff]")
 _MULTIBYTE = re.compile("[^\x00-\x7f\udc80-\udcff]")
 # As Windows does, this keeps the five bytes that the code page leaves undefined.
@@ -66,6 +69,8 @@ def _decode(raw: bytes, encoding: str) -> Piece:
         text = b"".join(map(_from_windows_1252, raw.splitlines(keepends=True)))
     if b"\r" in text:
         text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    if b"\0" in text or codecs.BOM_UTF8[:1] in text:  # Files joined end to end, or crashed in.
+        text = _INNER_MARK.sub(b"\n", text)
     return Piece(raw, text, guessed)
 
 

@@ -1,5 +1,6 @@
 """One watched file while it is open, read a batch at a time so that files take turns."""
 
+import asyncio
 import os
 from collections.abc import Iterator
 from typing import Any, Self
@@ -8,6 +9,7 @@ import aiofiles
 from aiofiles.threadpool.binary import AsyncFileIO
 
 from memwell.connectors.files.ingest import unrecognised
+from memwell.connectors.files.lag import PREFIX
 from memwell.connectors.files.roots import Root
 from memwell.connectors.files.source import FileSource
 from memwell.connectors.runner import Runner
@@ -17,19 +19,22 @@ from memwell.connectors.source import Batch
 class Follower:
     """The open file pins its content, so it can be drained after a rename or a deletion."""
 
-    def __init__(self, runner: Runner, root: Root, path: str, file: AsyncFileIO) -> None:
+    def __init__(
+        self, runner: Runner, root: Root, path: str, file: AsyncFileIO, cursor: Any
+    ) -> None:
         self.source = FileSource(path, file.fileno(), root.reading, named=path == root.path)
         self.inode = os.fstat(file.fileno()).st_ino
         self._runner = runner
         self._file = file
         self._unrecognised = unrecognised(path, root.reading) if path == root.path else None
         self._batches: Iterator[Batch] | None = None
-        self._cursor: Any = runner.cursors.get(self.source.name)
+        self._cursor = cursor
         self._departed = False
 
     @classmethod
     async def open(cls, runner: Runner, root: Root, path: str) -> Self:
-        return cls(runner, root, path, await aiofiles.open(path, "rb", buffering=0))
+        cursor = await asyncio.to_thread(runner.cursors.get, PREFIX + path)
+        return cls(runner, root, path, await aiofiles.open(path, "rb", buffering=0), cursor)
 
     @property
     def midway(self) -> bool:
@@ -53,7 +58,7 @@ class Follower:
         cursor = batch.cursor or self._cursor
         if self._departed:
             batch.cursor, batch.position = None, ""
-        if batch.events or batch.rejects or batch.cursor:
+        if batch.events or batch.rejects or batch.cursor not in (None, self._cursor):
             self._runner.store_batch(self.source.name, batch)
         self._cursor, self._batches = cursor, batches
 

@@ -35,7 +35,7 @@ class _Input(NamedTuple):
 
 def read_options(store: Store, *, timezone: str | None = None, **overrides: Any) -> ReadOptions:
     """The store's settings, under those of the overrides that are not None."""
-    settings = {
+    settings: dict[str, Any] = {
         "zone": find_zone(timezone) if timezone else store.zone,
         "missing": store.config.sensors.missing,
         "log": store.log,

@@ -6,7 +6,7 @@ from typing import Any
 
 from xxhash import xxh3_64_hexdigest
 
-from memwell.connectors.files.encoding import Piece, pieces, without_mark
+from memwell.connectors.files.encoding import GUESSED, Piece, pieces, without_mark
 from memwell.connectors.formats import LineFormat, Origin
 from memwell.connectors.source import Batch
 from memwell.pipeline import jsonio
@@ -17,7 +17,6 @@ WINDOW_BYTES = 1 << 19
 BATCH_EVENTS = 10_000
 BATCH_BYTES = 4 << 20
 TOO_LONG = f"the record is larger than {jsonio.MAX_RECORD_BYTES >> 20} MiB; split it"
-_GUESSED = "is not all UTF-8, so the rest was read as Windows-1252; check its accented letters"
 
 
 @dataclass
@@ -87,13 +86,13 @@ class LineReader:
 
     def _add(self, piece: Piece, batch: Batch) -> bool:
         """Tell whether the piece ended a line."""
+        if piece.guessed and not batch.warnings:
+            batch.warnings.append(f"{self._name} {GUESSED}")
         text = piece.text if self.partial else without_mark(piece.text)
         if not text.endswith(b"\n"):
             if len(self.partial) <= jsonio.MAX_RECORD_BYTES:
                 self.partial += text
             return False
-        if piece.guessed and not batch.warnings:
-            batch.warnings.append(f"{self._name} {_GUESSED}")
         self._feed(text[:-1], batch)
         return True
 

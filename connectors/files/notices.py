@@ -20,7 +20,9 @@ _WANTED: list[type[events.FileSystemEvent]] = [
 class Notices(events.FileSystemEventHandler):
     """Calls back from watchdog's thread: `on_file(path, kind)`, or `on_doubt()` to look around."""
 
-    def __init__(self, on_file: Callable[[str, str], None], on_doubt: Callable[[], None]) -> None:
+    def __init__(
+        self, on_file: Callable[[str, str], object], on_doubt: Callable[[], object]
+    ) -> None:
         self._on_file, self._on_doubt = on_file, on_doubt
         self._observer = Observer()
         self._watches: dict[tuple[str, bool], tuple[int, ObservedWatch | None]] = {}

@@ -45,10 +45,10 @@ class Root:
                 found[path] = signature(os.stat(path))
         return found
 
-    def rotations(self, path: str) -> list[str]:
-        """Files beside a watched file that may hold lines written to it since its cursor."""
-        cursor = self._cursors.get(PREFIX + path)
-        if self._is_folder or path != self.path or not cursor:
+    def rotations(self) -> list[str]:
+        """Files beside the watched file that may hold lines written to it since its cursor."""
+        cursor = self._cursors.get(PREFIX + self.path)
+        if not cursor:
             return []
         found = []
         for sibling in self._rotated_names():

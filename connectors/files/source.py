@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,7 @@ from memwell.connectors.files.paths import Paths
 from memwell.connectors.files.streams import chunks_at
 from memwell.connectors.formats import Format, LineFormat, ReadOptions
 from memwell.connectors.source import Batch
-from memwell.pipeline.errors import MemwellError
+from memwell.pipeline.errors import MemwellError, WriteError
 from memwell.pipeline.store import Store
 from memwell.pipeline.times import format_time
 
@@ -77,11 +78,14 @@ class FileSource:
             format_ = None if is_packed(content) else self._format(content, cursor)
             if isinstance(format_, LineFormat):
                 yield from self._read_lines(content, format_, cursor, status)
-                return
-            yield from self._read_whole(content, format_)
-            if self.tally.formats and not self.tally.failures:
-                whole = {"file": signature(status), "finished": True, "place": None}
-                yield Batch(cursor=whole, position="end of file")
+            elif self.held_open and (left := _until_still(status, QUIET_SECONDS)) > 0:
+                self.wait = left  # Half of a document is of no use.
+            else:
+                yield from self._read_whole(content, format_)
+                if self.tally.formats and not self.tally.failures:
+                    yield self._with_cursor(Batch(position="end of file"), status, finished=True)
+        except WriteError:
+            raise
         except MemwellError as error:
             self._fail(content, error)
 
@@ -139,8 +143,9 @@ class FileSource:
             self._fail(member, error)
 
     def _fail(self, content: Content, error: MemwellError) -> None:
-        named_already = content.name in str(error)
-        self.tally.failures.append(str(error) if named_already else f"{content.name}: {error}")
+        failure = str(error) if content.name in str(error) else f"{content.name}: {error}"
+        if failure not in self.tally.failures:  # Damage shows at every layer of an archive.
+            self.tally.failures.append(failure)
 
     def _read_lines(
         self, content: Content, format_: LineFormat, cursor: Any, status: os.stat_result
@@ -149,18 +154,17 @@ class FileSource:
         place, seen = self._resumable(format_, cursor, status)
         # It is kept only if this read ends well: a batch that was not stored must come again.
         reader, self._reader = self._reader, None
-        origin = content.origin(self._reading.options)
+        start_at = partial(
+            LineReader, format_, content.origin(self._reading.options), content.encoding
+        )
         if not reader or reader.place != place or not place.offset:
-            fresh = Place(format_.name) if place.state is None else replace(place)
-            reader = LineReader(format_, origin, content.encoding, fresh)
-            if reader.place.offset < place.offset:
-                seen = Fingerprint()
-                for _ in reader.read(chunks_at(self._descriptor, 0, place.offset), seen):
-                    yield Batch()  # Replayed only for the parser's sake. Others may take a turn.
-                if reader.place.check != place.check:  # It changed under us.
-                    place, seen = Place(format_.name), Fingerprint()
-                    reader = LineReader(format_, origin, content.encoding, replace(place))
-        for batch in reader.read(self._chunks(place.offset), seen):
+            reader = start_at(Place(format_.name) if place.state is None else replace(place))
+        if reader.place.offset < place.offset:
+            for _ in reader.read(chunks_at(self._descriptor, 0, place.offset), Fingerprint()):
+                yield Batch()  # Replayed only for the parser's sake. Others may take a turn.
+            if reader.place.check != place.check:  # The file changed meanwhile.
+                reader, seen = start_at(Place(format_.name)), Fingerprint()
+        for batch in reader.read(self._chunks(reader.place.offset), seen):
             yield self._with_cursor(batch, status, finished=False)
         self.wait = self._time_to_finish(reader.partial, status)
         if self.wait is None:
@@ -191,15 +195,19 @@ class FileSource:
         batch.cursor = {"file": signature(status), "finished": finished, "place": batch.cursor}
         return with_project(batch, self._reading.options)
 
-    def _time_to_finish(self, partial: bytearray, status: os.stat_result) -> float | None:
+    def _time_to_finish(self, last: bytearray, status: os.stat_result) -> float | None:
         """Half of a CSV row would be stored with a wrong number, so signs of one earn patience."""
         if self.complete:
             return None
         now = os.fstat(self._descriptor)
         patience = QUIET_SECONDS
-        if partial and (self.held_open or now.st_size % _BLOCK_BYTES == 0):
+        if last and (self.held_open or now.st_size % _BLOCK_BYTES == 0):
             patience = _MID_WRITE_SECONDS  # Buffered writers stop at the end of a block.
-        elif partial.startswith(b"{"):
+        elif last.startswith(b"{"):
             patience = _HALF_JSON_SECONDS
-        left = min(now.st_mtime, now.st_ctime) + patience - time.time()
+        left = _until_still(now, patience)
         return max(left, 0) if left > 0 or signature(now) != signature(status) else None
+
+
+def _until_still(status: os.stat_result, seconds: float) -> float:
+    return min(status.st_mtime, status.st_ctime) + seconds - time.time()

@@ -6,6 +6,7 @@ being written take turns with the backlog, a batch at a time.
 
 import asyncio
 import logging
+import os
 import sqlite3
 import stat
 import sys
@@ -41,6 +42,7 @@ async def tail(runner: Runner, watches: Sequence[Watch], stop: asyncio.Event) ->
     waking = asyncio.create_task(stop.wait())
     waking.add_done_callback(lambda _: tailer.wake.set())
     try:
+        await asyncio.to_thread(tailer.drop_lost_cursors)
         while not stop.is_set():
             await tailer.work()
         await tailer.drain()
@@ -69,6 +71,15 @@ class _Tailer:
             lambda path, kind: self._is_own(path) or call(self._on_file, path, kind),
             lambda: call(self._on_doubt),
         )
+
+    def drop_lost_cursors(self) -> None:
+        """Agents delete their old logs, often while nothing is watching."""
+        with suppress(sqlite3.Error):
+            for state in self._runner.cursors.all():
+                path = state.name.removeprefix(PREFIX)
+                inside = (root.path != path and root.covers(path) for root in self._roots)
+                if not os.path.exists(path) and any(inside):
+                    self._runner.cursors.remove(state.name)
 
     async def work(self) -> None:
         if time.monotonic() >= self._next_tick:
@@ -122,10 +133,7 @@ class _Tailer:
             del self._due[path]
             self._backlog[path] = None
         for follower, until in list(self._departed.items()):
-            follower.source.complete = now >= until or len(self._departed) > MAX_OPEN_FILES
-            if await self._drained(follower) and follower.source.complete:
-                del self._departed[follower]
-                await follower.close()
+            await self._drain_departed(follower, last=now >= until)
 
     async def _scan(self) -> None:
         def look() -> tuple[dict[str, tuple[Root, list[int]]], float]:
@@ -153,10 +161,16 @@ class _Tailer:
         for path, why in problems.items() - self._problems.items():
             await self._fail(path, why)
         for path in self._problems.keys() - problems.keys():
-            with suppress(sqlite3.Error):
-                if not self._runner.cursors.get(PREFIX + path):
-                    await asyncio.to_thread(self._runner.cursors.remove, PREFIX + path)
+            await asyncio.to_thread(self._clear_problem, PREFIX + path)
         self._problems = problems
+
+    def _clear_problem(self, name: str) -> None:
+        cursors = self._runner.cursors
+        with suppress(sqlite3.Error):
+            if cursors.get(name):
+                cursors.advance(name, None, "", 0, 0)
+            else:
+                cursors.remove(name)
 
     async def _take_turns(self) -> bool:
         """Give one batch to each queue's first file, and tell whether there was any."""
@@ -185,8 +199,10 @@ class _Tailer:
         if follower and (not status or status.st_ino != follower.inode):
             await self._let_go(path)
             follower = None
-        if not follower or (not follower.midway and follower.was_replaced()):
-            self._adopt_rotations(root, path)
+        if path == root.path and (not follower or follower.was_replaced()):
+            for rotated in await asyncio.to_thread(root.rotations):
+                self._known.setdefault(rotated, (root, []))
+                self._noticed[rotated] = None
         if not status or not stat.S_ISREG(status.st_mode):
             await self._forget(root, path)
             return
@@ -203,11 +219,6 @@ class _Tailer:
         elif follower.source.wait is not None:
             self._due[path] = time.monotonic() + follower.source.wait
 
-    def _adopt_rotations(self, root: Root, path: str) -> None:
-        for rotated in root.rotations(path):
-            self._known.setdefault(rotated, (root, []))
-            self._noticed[rotated] = None
-
     async def _keep_open(self, path: str, follower: Follower) -> None:
         self._open.pop(path, None)
         self._open[path] = follower
@@ -218,15 +229,22 @@ class _Tailer:
         follower = self._open.pop(path)
         follower.depart()
         self._departed[follower] = time.monotonic() + LINGER_SECONDS
-        await self._drained(follower)
+        await self._drain_departed(follower, last=False)
+        if len(self._departed) > MAX_OPEN_FILES:
+            await self._drain_departed(next(iter(self._departed)), last=True)
 
-    async def _drained(self, follower: Follower) -> bool:
+    async def _drain_departed(self, follower: Follower, *, last: bool) -> None:
+        follower.source.complete = last
         try:
             await asyncio.to_thread(follower.drain)
-        except Exception as error:  # As in `_take_turns`. A full disk is worth waiting out.
+        except WriteError:
+            return  # This may be the only copy, so it is held until the disk has room.
+        except Exception as error:  # As in `_take_turns`.
             _log.warning("%s", _explain(error, follower.source.name))
-            return not isinstance(error, WriteError)
-        return True
+            last = True
+        if last:
+            del self._departed[follower]
+            await follower.close()
 
     async def _forget(self, root: Root, path: str) -> None:
         del self._known[path]

@@ -44,7 +44,7 @@ class History:
         if type(number) is not int:
             raise BadRecord("it has no number; check github.api_url")
         self._titles[number] = text_at(item, "title")
-        undone = {"state": "open", "closed_at": None}
+        undone: Item = {"state": "open", "closed_at": None}
         if key == "pull_request":
             undone |= {"merged": False, "merged_at": None}
         yield self._event(name, "opened", item, "user", **{key: item | undone})

@@ -86,6 +86,7 @@ def _happened(
     if action == "deleted":  # The payload dates only the thing's last edit.
         return None
     times = [subject.get(_TIME_KEYS.get(action, "")), subject.get("updated_at")]
+    times += [subject.get("started_at") if action in ("created", "in_progress") else None]
     times += [payload.get("starred_at"), payload.get("updated_at")]
     if name == "push":
         times += [dig(payload, "repository.pushed_at"), dig(payload, "head_commit.timestamp")]

@@ -29,6 +29,10 @@ _SHAPES = {
     "deployment_status": "deployment_status",
     "deployment": "deployment",
     "discussion": "discussion",
+    "workflow_run": "workflow_run",
+    "workflow_job": "workflow_job",
+    "check_run": "check_run",
+    "release": "release",
     "star": "starred_at",
     "fork": "forkee",
     "gollum": "pages",
@@ -92,13 +96,10 @@ def _is_payload(record: dict[str, Any]) -> bool:
         return True
     if "zen" in record and "hook_id" in record:
         return True
+    shape = _shape(record)
     # Large payloads are cut off before their sender.
-    known = _shape(record) or record.keys() & {"release", "check_run", "workflow_run"}
-    return (
-        bool(known)
-        and (known == "push" or "action" in record)
-        and (isinstance(record.get("repository"), dict) or ... in record.values())
-    )
+    placed = isinstance(record.get("repository"), dict) or ... in record.values()
+    return placed and (shape == "push" or (shape is not None and "action" in record))
 
 
 def _any_payload(records: Iterable[dict[str, Any]]) -> bool:

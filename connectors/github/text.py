@@ -16,7 +16,7 @@ _VERBS = {
     "review_requested": ("asked {} to review", "requested_reviewer.login"),
     "review_request_removed": ("withdrew the request that {} review", "requested_reviewer.login"),
     "synchronize": ("pushed to", ""),
-    "ready_for_review": ("marked as ready for review", ""),
+    "ready_for_review": ("asked for reviews of", ""),
     "converted_to_draft": ("made a draft of", ""),
     "category_changed": ("changed the category of", ""),
 }
@@ -105,7 +105,7 @@ def _report(name: str, action: str, actor: str, payload: dict[str, Any]) -> str:
         return " ".join(filter(None, words))
     if name in ("deployment", "deployment_status"):
         state = text_at(payload, "deployment_status.state", "action")
-        return f"Deployment to {text_at(payload, 'deployment.environment')}: {_words(state)}"
+        return f"Deployment to {text_at(payload, 'deployment.environment')} ({_words(state)})"
     if name == "status":
         return f"Status {text_at(payload, 'context')}: {text_at(payload, 'state')}"
     if name == "ping":
