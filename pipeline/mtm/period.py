@@ -79,7 +79,7 @@ def roll_up_days(period: Period, days: Sequence[Summary]) -> Summary:
         "avgLength": round(characters / (messages or 1)),
         "topics": topics,
     }
-    types = sum((Counter(day["eventStatistics"]) for day in days), Counter())
+    types: Counter[str] = sum((Counter(day["eventStatistics"]) for day in days), Counter())
     summary["eventStatistics"] = dict(sorted(types.items()))
     set_projects(summary, map(_project, _grouped(days, "projects", "name")))
     summary["sensors"] = sorted(map(_sensor, _grouped(days, "sensors", "series")), key=_series)
