@@ -53,7 +53,7 @@ def json_formats(
     return (
         LineFormat(
             name,
-            lambda head: not _DOCUMENT.match(head) and recognise(_sample_lines(head)),
+            lambda head: not is_document(head) and recognise(_sample_lines(head)),
             lambda origin, _: _Lines(origin.name, converter(origin)),
         ),
         DocumentFormat(
@@ -62,6 +62,10 @@ def json_formats(
             partial(_read_document, converter),
         ),
     )
+
+
+def is_document(head: bytes) -> bool:
+    return bool(_DOCUMENT.match(head))
 
 
 class _Lines:
@@ -88,7 +92,7 @@ class _Lines:
 def _read_document(converter: Callable[[Origin], Converter], origin: Origin) -> Iterator[Batch]:
     batch, size, convert = Batch(), 0, converter(origin).event
     with origin.open() as file:
-        for number, (line, raw) in enumerate(_records(_spans(file, origin.name)), 1):
+        for number, (line, raw) in enumerate(document_records(file, origin.name), 1):
             try:
                 batch.events.append(convert(jsonio.loads(raw)))
             except BadRecord as error:
@@ -113,8 +117,8 @@ def _sample_lines(head: bytes) -> Iterator[dict[str, Any]]:
 
 
 def _sample_document(head: bytes) -> Iterator[dict[str, Any]]:
-    if _DOCUMENT.match(head):
-        for _, raw in islice(_records(_spans(BytesIO(head), "")), _SAMPLED):
+    if is_document(head):
+        for _, raw in islice(document_records(BytesIO(head), ""), _SAMPLED):
             if raw.startswith(b"{"):
                 yield _sample(raw, cut=True)
 
@@ -130,10 +134,10 @@ def _sample(raw: bytes, *, cut: bool) -> dict[str, Any]:
     return dict.fromkeys(keys, ...)
 
 
-def _records(spans: Iterator[bytes]) -> Iterator[tuple[int, bytes]]:
+def document_records(file: BinaryIO, name: str) -> Iterator[tuple[int, bytes]]:
     """The line and bytes of each record, and of anything else that lies between them."""
     line, in_array = 1, False
-    for span in spans:
+    for span in _spans(file, name):
         record = span.strip(_BETWEEN)
         if record in (b"[", b"]"):
             in_array = record == b"["

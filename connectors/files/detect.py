@@ -1,7 +1,6 @@
 """Tells a format from the content. File names play no part."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
 
 from memwell.connectors import events
 from memwell.connectors.conversations import registry as conversations
@@ -11,17 +10,25 @@ from memwell.connectors.formats import DocumentFormat, Format, LineFormat, Origi
 from memwell.connectors.github import saved
 from memwell.connectors.sensors import registry as sensors
 from memwell.connectors.source import Batch
-from memwell.pipeline.errors import MemwellError, UsageError
+from memwell.pipeline import jsonio
+from memwell.pipeline.errors import UsageError
 from memwell.pipeline.mtm import grid
-from memwell.pipeline.store import Store
-
-GRID_SUMMARY = "grid-summary"
 
 
-def file_formats(store: Store) -> list[Format]:
-    """Everything that a file may hold, with the loosest formats last."""
-    summary = DocumentFormat(GRID_SUMMARY, grid.is_grid_summary, partial(_import_summary, store))
-    return [*events.FORMATS, *conversations.FORMATS, *saved.FORMATS, summary, *sensors.FORMATS]
+def _read_grid_summary(origin: Origin) -> Iterator[Batch]:
+    with origin.open() as file:
+        summary = jsonio.loads(file.read(jsonio.MAX_RECORD_BYTES))
+    yield Batch(events=[grid.summary_event(summary, origin.options.zone)])
+
+
+# Everything that a file may hold, with the loosest formats last.
+FORMATS: Sequence[Format] = (
+    *events.FORMATS,
+    *conversations.FORMATS,
+    *saved.FORMATS,
+    DocumentFormat("grid-summary", grid.is_grid_summary, _read_grid_summary),
+    *sensors.FORMATS,
+)
 
 
 def format_names(formats: Iterable[Format]) -> str:
@@ -52,10 +59,3 @@ def _after_first_line(content: Content) -> Iterator[bytes]:
     texts = content.text()
     yield next((text.partition(b"\n")[2] for text in texts if b"\n" in text), b"")
     yield from texts
-
-
-def _import_summary(store: Store, origin: Origin) -> Iterator[Batch]:
-    if not origin.path or origin.path.suffix in (".gz", ".zst"):
-        raise MemwellError(f"{origin.name} is a Grid summary; ingest it as a plain file")
-    grid.import_summary(store, origin.path)
-    yield Batch()

@@ -55,10 +55,12 @@ class LineReader:
         self._parser = format_.parser(origin, place.state)
         self.partial = bytearray()  # The last line, while it has no ending.
 
-    def read(self, chunks: Iterator[bytes], seen: Fingerprint) -> Iterator[Batch]:
-        """Parse the whole lines in `chunks`, which begin at `place`. Yields at least once."""
+    def read(
+        self, chunks: Iterator[bytes], seen: Fingerprint, size: int = BATCH_BYTES
+    ) -> Iterator[Batch]:
+        """Parse the whole lines in `chunks`, which begin at `place`. Yields every `size` bytes."""
         batch, offset = Batch(), self.place.offset
-        full_at = offset + BATCH_BYTES
+        full_at = offset + size
         self.partial.clear()
         for piece in pieces(chunks, self._encoding):
             offset += len(piece.raw)
@@ -67,7 +69,7 @@ class LineReader:
                 self.place.offset, self.place.check = offset, seen.digest()
                 if offset >= full_at or len(batch.events) + len(batch.rejects) >= BATCH_EVENTS:
                     yield self._placed(batch)
-                    batch, full_at = Batch(), offset + BATCH_BYTES
+                    batch, full_at = Batch(), offset + size
         if _is_whole_object(self.partial):
             self._feed(b"", batch)
             self.place.offset, self.place.check = offset, seen.digest()

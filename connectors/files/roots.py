@@ -12,6 +12,8 @@ from memwell.connectors.files.source import Reading
 from memwell.connectors.runner import Runner
 from memwell.pipeline.config.files import Watch
 
+_TURN_BYTES = 1 << 19  # Small, so that a new line never waits long for another file's backlog.
+
 
 class Root:
     """A folder's files, or one file and what it is rotated to. It need not exist yet."""
@@ -20,7 +22,7 @@ class Root:
         settings = asdict(watch)
         self._given = os.path.join(runner.store.home, os.path.expanduser(settings.pop("path")))
         self._cursors = runner.cursors
-        self.reading = Reading(runner.store, read_options(runner.store, **settings))
+        self.reading = Reading(runner.store, read_options(runner.store, **settings), _TURN_BYTES)
         self.problems: dict[str, str] = {}  # By path, from the last scan.
         self.locate()
 

@@ -13,9 +13,9 @@ from typing import Any
 from memwell.connectors.files.archives import is_packed, unpack
 from memwell.connectors.files.body import read_whole, with_project
 from memwell.connectors.files.content import HEAD_BYTES, Content
-from memwell.connectors.files.detect import detect, file_formats, only
+from memwell.connectors.files.detect import FORMATS, detect, only
 from memwell.connectors.files.lag import PREFIX, signature
-from memwell.connectors.files.lines import WINDOW_BYTES, Fingerprint, LineReader, Place
+from memwell.connectors.files.lines import BATCH_BYTES, WINDOW_BYTES, Fingerprint, LineReader, Place
 from memwell.connectors.files.paths import Paths
 from memwell.connectors.files.streams import chunks_at
 from memwell.connectors.formats import Format, LineFormat, ReadOptions
@@ -34,9 +34,10 @@ _BLOCK_BYTES = 4096
 class Reading:
     """What the files of one ingest or watch share."""
 
-    def __init__(self, store: Store, options: ReadOptions) -> None:
+    def __init__(self, store: Store, options: ReadOptions, batch_bytes: int = BATCH_BYTES) -> None:
         self.options = options
-        self.formats: Sequence[Format] = only(options.format, file_formats(store))
+        self.batch_bytes = batch_bytes
+        self.formats: Sequence[Format] = only(options.format, FORMATS)
         self.paths = Paths(store)
 
 
@@ -154,17 +155,18 @@ class FileSource:
         place, seen = self._resumable(format_, cursor, status)
         # It is kept only if this read ends well: a batch that was not stored must come again.
         reader, self._reader = self._reader, None
+        size = self._reading.batch_bytes
         start_at = partial(
             LineReader, format_, content.origin(self._reading.options), content.encoding
         )
         if not reader or reader.place != place or not place.offset:
             reader = start_at(Place(format_.name) if place.state is None else replace(place))
         if reader.place.offset < place.offset:
-            for _ in reader.read(chunks_at(self._descriptor, 0, place.offset), Fingerprint()):
+            for _ in reader.read(chunks_at(self._descriptor, 0, place.offset), Fingerprint(), size):
                 yield Batch()  # Replayed only for the parser's sake. Others may take a turn.
             if reader.place.check != place.check:  # The file changed meanwhile.
                 reader, seen = start_at(Place(format_.name)), Fingerprint()
-        for batch in reader.read(self._chunks(reader.place.offset), seen):
+        for batch in reader.read(self._chunks(reader.place.offset), seen, size):
             yield self._with_cursor(batch, status, finished=False)
         self.wait = self._time_to_finish(reader.partial, status)
         if self.wait is None:

@@ -6,13 +6,14 @@ being written take turns with the backlog, a batch at a time.
 
 import asyncio
 import logging
-import os
 import sqlite3
 import stat
 import sys
 import time
+from collections import OrderedDict
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import Any
 
 import aiofiles.os
 
@@ -20,6 +21,7 @@ from memwell.connectors.files.follower import Follower
 from memwell.connectors.files.ingest import unreadable
 from memwell.connectors.files.lag import PREFIX, signature
 from memwell.connectors.files.notices import Notices
+from memwell.connectors.files.paths import Paths
 from memwell.connectors.files.roots import Root
 from memwell.connectors.runner import Runner
 from memwell.pipeline.config.files import Watch
@@ -42,7 +44,7 @@ async def tail(runner: Runner, watches: Sequence[Watch], stop: asyncio.Event) ->
     waking = asyncio.create_task(stop.wait())
     waking.add_done_callback(lambda _: tailer.wake.set())
     try:
-        await asyncio.to_thread(tailer.drop_lost_cursors)
+        await tailer.start()
         while not stop.is_set():
             await tailer.work()
         await tailer.drain()
@@ -62,24 +64,33 @@ class _Tailer:
         self._departed: dict[Follower, float] = {}  # With the time to let go.
         self._writing: set[str] = set()
         self._problems: dict[str, str] = {}
-        self._noticed: dict[str, None] = {}  # Queues, without repeats.
-        self._backlog: dict[str, None] = {}
+        self._noticed: OrderedDict[str, None] = OrderedDict()  # Queues, without repeats.
+        self._backlog: OrderedDict[str, None] = OrderedDict()
         self._due: dict[str, float] = {}
         self._next_tick = self._next_scan = 0.0
         call = asyncio.get_running_loop().call_soon_threadsafe
+        is_own = Paths(runner.store).is_own  # The store may lie inside a watched folder.
         self._notices = Notices(
-            lambda path, kind: self._is_own(path) or call(self._on_file, path, kind),
+            lambda path, kind: is_own(path) or call(self._on_file, path, kind),
             lambda: call(self._on_doubt),
         )
 
-    def drop_lost_cursors(self) -> None:
-        """Agents delete their old logs, often while nothing is watching."""
-        with suppress(sqlite3.Error):
-            for state in self._runner.cursors.all():
-                path = state.name.removeprefix(PREFIX)
-                inside = (root.path != path and root.covers(path) for root in self._roots)
-                if not os.path.exists(path) and any(inside):
-                    self._runner.cursors.remove(state.name)
+    async def start(self) -> None:
+        def recall() -> list[tuple[str, Root, Any]]:
+            return [
+                (path, root, state.cursor)
+                for state in self._runner.cursors.all()
+                if (path := state.name.removeprefix(PREFIX)) != state.name
+                and state.cursor
+                and (root := self._root_of(path))
+            ]
+
+        # Finished files need no visit unless they have changed or gone. The newest get one, to
+        # be held open.
+        saved = sorted(await asyncio.to_thread(recall), key=lambda each: -each[2]["file"][2])
+        for rank, (path, root, cursor) in enumerate(saved):
+            settled = cursor["finished"] and rank >= MAX_OPEN_FILES
+            self._known[path] = root, cursor["file"] if settled else []
 
     async def work(self) -> None:
         if time.monotonic() >= self._next_tick:
@@ -102,13 +113,12 @@ class _Tailer:
         for follower in (*self._open.values(), *self._departed):
             await follower.close()
 
-    def _is_own(self, path: str) -> bool:
-        return self._roots[0].reading.paths.is_own(path)
+    def _root_of(self, path: str) -> Root | None:
+        return next((root for root in self._roots if root.covers(path)), None)
 
     def _on_file(self, path: str, kind: str) -> None:
         if path not in self._known:
-            root = next((each for each in self._roots if each.covers(path)), None)
-            if not root:
+            if not (root := self._root_of(path)):
                 return
             self._known[path] = root, []
         if kind == "modified" and sys.platform == "linux":  # Only inotify tells of closing.
@@ -116,6 +126,7 @@ class _Tailer:
         else:
             self._writing.discard(path)
         self._noticed[path] = None
+        self._noticed.move_to_end(path)
         self.wake.set()
 
     def _on_doubt(self) -> None:
@@ -173,12 +184,11 @@ class _Tailer:
                 cursors.remove(name)
 
     async def _take_turns(self) -> bool:
-        """Give one batch to each queue's first file, and tell whether there was any."""
+        """One batch each for the newest notice, the oldest and the backlog. False if idle."""
         busy = bool(self._noticed or self._backlog)
-        for queue in (self._noticed, self._backlog):
+        for queue, last in ((self._noticed, True), (self._noticed, False), (self._backlog, False)):
             if queue:
-                path = next(iter(queue))
-                del queue[path]
+                path, _ = queue.popitem(last)
                 try:
                     await self._visit(path)
                 except Exception as error:  # One file's trouble must not stop the others.
@@ -213,7 +223,8 @@ class _Tailer:
         follower.source.held_open = path in self._writing
         await asyncio.to_thread(follower.step)
         if follower.midway:
-            self._backlog = {path: None} | self._backlog
+            self._backlog[path] = None
+            self._backlog.move_to_end(path, last=False)
         elif self._known[path][1] != signature(status):
             self._noticed[path] = None
         elif follower.source.wait is not None:

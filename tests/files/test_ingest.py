@@ -184,6 +184,14 @@ def test_a_format_forces_a_file_and_filters_a_folder(ingest, save):
     assert result["status"] == 2 and "claude-code" in result["stderr"]
 
 
+def test_a_grid_folder_brings_its_log_and_its_summaries(ingest, save):
+    summary = {"date": "2025-01-15", "extractedFacts": {"userName": "Ada"}, "highlights": []}
+    save(json.dumps(summary, indent=2).encode(), "mtm/2025-01-15.json")
+    folder = save(PLAIN, "stm.jsonl").parent
+    assert [counts(ingest(folder)) for _ in range(2)] == [(0, 4, 0, 0), (0, 0, 4, 0)]
+    assert [event["data"] for event in stored("--type", "memory.summary")] == [summary]
+
+
 def test_project_and_timezone(ingest, save):
     path = save(line("a", timestamp="2026-07-01 12:00", metadata={"project": "old", "k": 1}))
     ingest(path, "--project", "shop", "--timezone", "Europe/Berlin")

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memwell.connectors.files.body import read_body
-from memwell.connectors.files.detect import file_formats
+from memwell.connectors.files.detect import FORMATS
 from memwell.connectors.files.ingest import read_options
 from memwell.connectors.github.webhook import MAX_BODY_BYTES, Refused, read_delivery
 from tests.github.payloads import SECRET, closed, delivered, payload, signed, thread
@@ -82,7 +82,7 @@ def test_type_and_text_by_webhook_and_from_a_saved_file(name, content, kind, tex
     assert (event.type, event.data["text"]) == (kind, text)
     for indent in (None, 2):
         body = json.dumps(content, indent=indent).encode()
-        [saved] = read_body(body, "saved", read_options(store), file_formats(store)).events
+        [saved] = read_body(body, "saved", read_options(store), FORMATS).events
         assert (saved.type, saved.data) == (event.type, event.data)
 
 
