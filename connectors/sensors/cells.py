@@ -17,6 +17,7 @@ _BOOLEANS = {"true": True, "false": False, "wahr": True, "falsch": False}
 _BOOLEANS |= {"vrai": True, "faux": False}
 # Most cells: a whole number, or one whose point cannot be grouping thousands.
 _PLAIN = re.compile(r"-?(?:[0-9]{1,30}|(?![1-9]\d{0,2}\.\d{3}$)([0-9]{1,30}\.[0-9]+))").fullmatch
+_PLAIN_COMMA = re.compile(r"-?[0-9]{1,30},[0-9]{1,2}").fullmatch
 _WRITTEN = re.compile(
     r"([-+−–(]?)\s?([.,]?[0-9](?:[0-9.,]|[\s'’](?=[0-9]{3}))*)([eE][-+]?[0-9]+)?([-)]?)\s*(.*)"
 ).fullmatch
@@ -59,6 +60,8 @@ def read_number(
     """A number and its unit. `decimal_mark` is asked only about the likes of 1,234 and 1.234."""
     if plain := _PLAIN(text):
         return (float(text) if plain[1] else int(text)), None
+    if _PLAIN_COMMA(text):
+        return float(text.replace(",", ".")), None
     written = _written(text)
     if not written or not (marks := _marks(written)):
         return None

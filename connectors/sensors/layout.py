@@ -22,6 +22,7 @@ SAMPLE_LINES = 150
 MAX_COLUMNS = 10_000
 _DELIMITERS = ("\t", ";", ",", "|")
 _STATES = frozenset(("true", "false", "on", "off", "yes", "no", "open", "closed", "nan"))
+_LONG_ROLES = ("sensor", "measure", "value", "unit", "zone")
 _CALENDAR = ("year", "month", "day", "hour", "minute", "second")
 _ZONE_NOTE = re.compile(r"time ?zone|\btz\b|\btimes?\b.*\b(in|are)\b|zeitzone", re.IGNORECASE)
 
@@ -121,9 +122,6 @@ def arrange(layout: Layout, header: Row, units: Row, rows: list[Row]) -> None:
     layout.zone_column = next(iter(by_role["zone"]), None)
     used = {*layout.sensor, *layout.measure, layout.unit, layout.zone_column}
     layout.values = [column for column in columns if column.index not in used]
-
-
-_LONG_ROLES = ("sensor", "measure", "value", "unit", "zone")
 
 
 def _try_delimiter(lines: list[str], delimiter: str) -> Layout | None:
@@ -252,9 +250,7 @@ def _columns(header: Row, units: Row, rows: list[Row], width: int) -> list[Colum
         cells = [row[index] for row in rows if index < len(row) and row[index]]
         name, unit = split_header(header[index]) if header else ("", None)
         role = role_of(name) if name or (header and index == 0) else None
-        if role in ("sensor", "measure", "unit") and _measures(name, unit, cells):
-            role = None
-        elif role == "counter" and words(name) in ("index", "") and not _numbers_rows(name, cells):
+        if _measures(role, name, unit, cells):
             role = None
         name = name or ("value" if width == 2 and index else f"column {index + 1}")
         seen[name] += 1
@@ -268,18 +264,17 @@ def _columns(header: Row, units: Row, rows: list[Row], width: int) -> list[Colum
     return columns
 
 
-def _measures(name: str, unit: str | None, cells: list[str]) -> bool:
-    """Whether a column named like a label, such as `Room`, holds measurements after all."""
+def _measures(role: Role | None, name: str, unit: str | None, cells: list[str]) -> bool:
+    """Whether a column named like a label, such as `Room` or `Index`, holds readings after all."""
+    if role == "counter" and name.lower() in ("index", ""):
+        whole = all(re.fullmatch(r"\d+(\.0+)?", cell) for cell in cells)
+        return not whole or len(set(cells)) < len(cells)
+    if role not in ("sensor", "measure", "unit"):
+        return False
     numbers = [cell for cell in cells if possible_marks(cell)]
     if unit or any(not cell.isdigit() for cell in numbers):
         return True
     return bool(numbers) and words(name) in ("room", "location", "meter", "probe", "quantity")
-
-
-def _numbers_rows(name: str, cells: list[str]) -> bool:
-    """An `index` of air quality, or an unnamed column of readings, repeats itself or has decimals."""
-    whole = all(re.fullmatch(r"\d+(\.0+)?", cell) for cell in cells)
-    return name == "#" or (whole and len(set(cells)) == len(cells))
 
 
 def _read_titles(layout: Layout, header: Row, units: Row, titles: list[Row]) -> None:

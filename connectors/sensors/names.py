@@ -43,9 +43,13 @@ def role_of(name: str) -> Role | None:
     return next((role for role, names in _ROLES.items() if re.fullmatch(names, plain)), None)
 
 
+def unrotated(name: str) -> str:
+    """A file's path without its extensions, or what rotation adds after them."""
+    return re.sub(_EXTENSIONS + r"(?:[.-][\d-]+(?:\.gz|\.zst)?)?$", "", name, flags=re.I)
+
+
 def sensor_of_file(name: str) -> str:
     """A file's name without what changes as it is rotated, copied or started anew each day."""
     path = PurePath(name)
-    stem = re.sub(_EXTENSIONS + r"(?:[.-][\d-]+(?:\.gz|\.zst)?)?$", "", path.name, flags=re.I)
-    stem = re.sub(_DATE, "", re.sub(_COPY_MARK, "", stem, flags=re.I))
+    stem = re.sub(_DATE, "", re.sub(_COPY_MARK, "", unrotated(path.name), flags=re.I))
     return stem.strip(" ._-") or path.parent.name or "sensor"

@@ -6,12 +6,11 @@ nothing. These derivations are part of the store format.
 
 from contextlib import suppress
 from datetime import UTC
-from pathlib import PurePath
 from typing import Any
 
 from memwell.connectors.formats import Origin
 from memwell.connectors.sensors.cells import Missing, Value
-from memwell.connectors.sensors.names import sensor_of_file
+from memwell.connectors.sensors.names import sensor_of_file, unrotated
 from memwell.connectors.sensors.twins import FEED, Twins
 from memwell.connectors.source import Batch
 from memwell.pipeline.event import SENSOR_READING, MemoryEvent
@@ -32,8 +31,8 @@ class Readings:
         self._so_far = ""
         self._live = origin.modified is None
         self._fallback = origin.name if self._live else sensor_of_file(origin.name)
-        place = random_id() if self._live else PurePath(origin.name).parent.name
-        self._feed = f"{place}/{self._fallback}"  # Every pipe is a feed of its own.
+        # Every pipe is a feed of its own.
+        self._feed = random_id() if self._live else derive_id(unrotated(origin.name))
         self._unnamed: list[MemoryEvent] = []
         log = origin.options.log
         self._twins = Twins(log, self._feed, self._fallback) if log else None

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from memwell.connectors.sensors.cells import Missing, Value, possible_marks, read_number, tidy
@@ -15,6 +16,7 @@ _TASMOTA_UNITS = {
     "TempUnit": ("Temperature", "DewPoint"),
     "PressureUnit": ("Pressure", "SeaPressure"),
 }
+_ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:").match
 _QUANTITY = re.compile(
     r"\b(temp(erature)?|hum(idity)?|rh|pressure|co2|t?voc|pm ?\d+|lux|illuminance|voltage|power"
     r"|energy|battery|moisture|rain|wind|occupancy|contact|linkquality|rssi|watts?|kwh"
@@ -99,12 +101,13 @@ def _leaves(value: Any, prefix: str) -> Iterator[tuple[str, Any]]:
             yield f"{prefix}{key}", tidy(child) if isinstance(child, str) else child
 
 
+@lru_cache(maxsize=4096)
 def _role(name: str) -> str | None:
     return role_of(name.rpartition(".")[2] or name)
 
 
 def _is_time(text: str) -> bool:
-    return is_epoch(text) or split_time(text) is not None
+    return bool(_ISO_TIME(text)) or is_epoch(text) or split_time(text) is not None
 
 
 def _take_time(leaves: dict[str, Any]) -> str | None:

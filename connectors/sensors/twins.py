@@ -17,7 +17,7 @@ from memwell.pipeline.stm.codec import decode
 from memwell.pipeline.stm.log import Log
 from memwell.pipeline.stm.partition import family_of
 
-FEED = "feed"  # The metadata key of a reading that only its file names: "folder/sensor".
+FEED = "feed"  # In metadata: a hash of the path, on readings that only their file names.
 _LOOK_BACK = 50  # Rows before a batch that join its comparison; a tailed batch may be one row.
 
 _Times = dict[str, str]  # Timestamps by event id.

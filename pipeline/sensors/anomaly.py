@@ -8,6 +8,7 @@ a calm one, and nothing is assumed about any distribution.
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
+from math import inf
 from statistics import StatisticsError, correlation, median
 
 from memwell.pipeline.sensors.past import ByHour, Past
@@ -19,6 +20,7 @@ WEEK = 7
 STUCK_HOURS = 6
 _RARE_EPISODES = 2  # What has happened no more often than this in the history is still abnormal.
 _RARE_SHARE = 0.15  # Unless it has filled more than this share of the days.
+_UNEXPLAINED = 0.2  # The share of a score that similar days must leave unaccounted for.
 _DOUBT_DAYS = 3  # A history of this many days would double every margin.
 
 
@@ -45,7 +47,13 @@ def find_alarms(past: Past) -> list[Alarm]:
 def _abnormal_hours(past: Past, side: int, least: float) -> Iterator[int]:
     unlike = _unlike_hours(past, side, least)
     for view in VIEWS if unlike else ():
-        scores = {h: s for h, s in view.scores(past, 0, side).items() if h in unlike and s > least}
+        scores = {
+            hour: score
+            for hour, score in view.scores(past, 0, side).items()
+            if score > least and unlike.get(hour, 0) > _UNEXPLAINED * score
+        }
+        if view.spans_days:  # One or two odd hours do not make an odd day.
+            scores = dict(list(scores.items())[2:])
         if scores and (fence := _fence(past, view, side, max(scores.values()))) is not None:
             yield from (hour for hour, score in scores.items() if score > fence)
 
@@ -59,31 +67,29 @@ def _gross_hours(past: Past, side: int, least: float) -> Iterator[int]:
         yield from (hour for hour, value in past.day(0).edge(side).items() if side * value > fence)
 
 
-def _unlike_hours(past: Past, side: int, least: float) -> set[int]:
-    """The hours that go beyond what similar days did within an hour of the same time."""
+def _unlike_hours(past: Past, side: int, least: float) -> ByHour:
+    """The hours that go beyond what similar days did around the same time, and by how much."""
     edges = [day.edge(side) for day in past.alike(0, 5)]
-    return {
-        hour
-        for hour, value in past.day(0).edge(side).items()
-        if not any(
-            h in edge and side * (value - edge[h]) <= least
-            for h in (hour, hour - 1, hour + 1)
-            for edge in edges
-        )
-    }
+    unlike = {}
+    for hour, value in past.day(0).edge(side).items():
+        near = [side * edge[h] for edge in edges for h in (hour - 1, hour, hour + 1) if h in edge]
+        if (beyond := side * value - max(near, default=-inf)) > least:
+            unlike[hour] = beyond
+    return unlike
 
 
 def _fence(past: Past, view: View, side: int, today: float) -> float | None:
     """The score past which an hour is abnormal, or None if today's best is plainly below it."""
     worst: dict[int, float] = {}
-    near: list[int] = []
+    near_days, near_episodes, last_near = 0, 0, -2
     for age in past.ages:
         if scores := view.scores(past, age, side):
             worst[age] = max(scores.values())
             if worst[age] * (1 + view.calm_margin) >= today:
-                near.append(age)
+                near_days += 1
+                near_episodes, last_near = near_episodes + (age - last_near > 2), age
                 # Most days end here, after a few of the days before them.
-                if sum(b - a > 2 for a, b in pairwise(near)) >= _RARE_EPISODES:
+                if near_episodes > _RARE_EPISODES or near_days > 1 + _RARE_SHARE * len(past.ages):
                     return None
     if len(worst) < WEEK - 1:
         return None

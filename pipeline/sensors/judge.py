@@ -164,11 +164,14 @@ class _Judge:
     def _is_gap(self, silence: int, earlier: list[int], before: Hour) -> bool:
         if len(earlier) < _MIN_INTERVALS:
             return before.readings >= _MIN_INTERVALS  # Its pace within that hour is known.
-        if silence < 2.5 * median(earlier):
+        pace = median(earlier)
+        if silence < 2.5 * pace:
             return False
-        # Sensors that rest at night or at weekends, or report only changes, are often silent.
+        if sum(other <= 1.2 * pace for other in earlier) < 0.75 * len(earlier):
+            return silence > 3 * max(earlier)  # It has no pace: it reports when something changes.
+        # A sensor that rests every night or weekend soon shows it.
         alike = sum(1.5 * other >= silence for other in earlier)
-        return alike <= max(len(self._past.ages) // 14, 0) or alike < len(earlier) / 400
+        return alike <= max(2, len(self._past.ages) // 14)
 
     def _hour_before(self, hour: Hour) -> int:
         """The start of the last hour with readings before this one."""

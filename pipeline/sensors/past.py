@@ -49,7 +49,10 @@ class Past:
         return self._days[age]
 
     def alike(self, age: int, count: int = 3) -> list[Day]:
-        """Up to three earlier days that a day should resemble, the same weekday first."""
+        """Earlier days that a day should resemble, the same weekday first."""
+        oldest = self.ages[-1]
+        if oldest >= 21 and age + 14 > oldest:
+            return []  # Set against other weekdays, it would make a weekly cycle look like noise.
         return [self.day(age + n) for n in [n for n in _ALIKE if age + n in self.rollups][:count]]
 
     @cached_property

@@ -49,9 +49,10 @@ def test_sensors_that_share_rows_lose_none(other, ingest, counts):
         assert counts() == {"door": 4, "window": 4}
 
 
-def test_the_same_name_in_two_folders(ingest):
+@pytest.mark.parametrize("other", ["south/rain.csv", "north/rain (1).csv"])
+def test_sensors_whose_files_are_named_alike(other, ingest):
     ingest(table([0, 0, 1]), "north/rain.csv")
-    assert ingest(table([0, 0, 2]), "south/rain.csv").stored == 3
+    assert ingest(table([0, 0, 2]), other).stored == 3
 
 
 def test_sensors_that_differ_only_after_many_batches(ingest, counts):

@@ -164,19 +164,9 @@ def test_a_live_body_with_no_time_is_new_each_time(body, sensor, values, store):
 
 KEYS = st.sampled_from(
     [
-        "time",
-        "date",
-        "value",
-        "unit",
-        "units",
-        "values",
-        "name",
-        "model",
-        "id",
-        "sensor",
-        "TempUnit",
+        *("time", "date", "value", "unit", "units", "values", "name", "model", "id", "sensor"),
+        *("TempUnit", "bn", "bt", "n", "t", "v", "u", "bu", "bver", "s", "", "."),
     ]
-    + ["bn", "bt", "n", "t", "v", "u", "bu", "bver", "s", "", "."]
 )
 LEAVES = st.sampled_from([None, True, 1, 1e308, 10**400, "", "x", AT, "01/02/03", "10:00", "1,234"])
 ANY_JSON = st.recursive(LEAVES, lambda inner: st.lists(inner) | st.dictionaries(KEYS, inner))
