@@ -37,7 +37,7 @@ def prefect_environment(store: Store, url: str, auth: str | None) -> Iterator[No
     make_folder(prefect_home(store))
     original = dict(os.environ)
     for name in original:
-        if name.upper().startswith("PREFECT_"):
+        if name.upper().startswith(("PREFECT_", "OTEL_")):
             del os.environ[name]
     os.environ.update(_SETTINGS, PREFECT_HOME=str(prefect_home(store)), PREFECT_API_URL=url)
     if auth:

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 
-def check_url(url: str, name: str) -> None:
+def _check_url(url: str, name: str) -> None:
     """Credentials have keys of their own, so that a URL is always safe to show."""
     if not re.fullmatch(r"https?://([\w.-]+|\[[\da-fA-F:.]+\])(:\d{1,5})?(/[^\s?#]*)?", url):
         raise ValueError(f"{name} must look like https://host:port/path, with no password in it")
@@ -61,7 +61,7 @@ class Flows:
             if (cron := getattr(self, name)) != getattr(Flows, name):  # Defaults cost no import.
                 check_cron(cron, name)
         if self.api_url is not None:
-            check_url(self.api_url, "api_url")
+            _check_url(self.api_url, "the Prefect API's URL")
         if self.dask_workers < 0 or (self.dask_workers and self.dask_address):
             raise ValueError("set either dask_address, or dask_workers to 1 or more")
 
@@ -73,5 +73,5 @@ class Forward:
 
     def __post_init__(self) -> None:
         if self.url is not None:
-            check_url(self.url, "url")
+            _check_url(self.url, "the URL to forward to")
         _check_token(self.token)

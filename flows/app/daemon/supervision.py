@@ -1,5 +1,6 @@
 """Keeps the daemon's jobs running, so that no failure of one stops another."""
 
+import logging
 import sqlite3
 import threading
 import time
@@ -29,9 +30,16 @@ def describe(error: Exception) -> str:
     return "".join(traceback.format_exception(error)).rstrip()
 
 
+class _Sayer(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(self.format(record))
+
+
 @contextmanager
 def supervised(jobs: Mapping[str, Job]) -> Iterator[None]:
     """Run each job in a thread, and on leaving let them all drain."""
+    connectors = logging.getLogger("memwell")
+    connectors.handlers, connectors.propagate = [_Sayer()], False  # Prefect takes over the root.
     stop = threading.Event()
     threads = [
         threading.Thread(target=_keep_running, args=(name, job, stop), name=name, daemon=True)

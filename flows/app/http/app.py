@@ -22,7 +22,12 @@ from memwell.pipeline.recall.engine import Recaller
 
 def create_app(runner: Runner, recaller: Recaller, presence: Presence, token: str) -> FastAPI:
     store = runner.store
-    app = FastAPI(title="memwell", openapi_url=None, redirect_slashes=False)
+    app = FastAPI(
+        title="memwell",
+        openapi_url=None,
+        redirect_slashes=False,
+        telemetry={"auto_configure": False, "tracing": False, "metrics": False, "logs": False},
+    )
 
     @app.get("/healthz", tags=["health"])
     async def healthz() -> Response:

@@ -38,7 +38,7 @@ def run(args: argparse.Namespace) -> int:
             http = replace(config.http, **given)
             forward = replace(config.forward, url=args.forward or config.forward.url)
         except ValueError as error:
-            raise UsageError(f"the {error}") from None
+            raise UsageError(str(error)) from None
         paths = [str(Path(path).expanduser().absolute()) for path in args.watch]
         watches = [*config.watch, *(Watch(path) for path in paths)]
         run_daemon(store, http, watches, forward, flows=not args.no_flows)
