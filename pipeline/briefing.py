@@ -7,6 +7,7 @@ from itertools import islice, zip_longest
 from memwell.pipeline import jsonio
 from memwell.pipeline.event import (
     CONTEXT,
+    ROUND,
     TOOL_CALL,
     TOOL_RESULT,
     USER_MESSAGE,
@@ -15,12 +16,16 @@ from memwell.pipeline.event import (
     label,
 )
 from memwell.pipeline.event_text import event_text
+from memwell.pipeline.extract.github import state_of
+from memwell.pipeline.fact import Fact
 from memwell.pipeline.ltm.read import find_facts
 from memwell.pipeline.plaintext import estimate_tokens
 from memwell.pipeline.recall.engine import Recaller
 from memwell.pipeline.recall.hit import Hit, Question
 from memwell.pipeline.remembered import Citer, remembered
+from memwell.pipeline.rounds.sync import is_outdated, sync_rounds
 from memwell.pipeline.stm.codec import decode
+from memwell.pipeline.stm.select import Selection, select
 from memwell.pipeline.store import Store
 
 DEFAULT_BUDGET = 1500
@@ -34,13 +39,15 @@ _FACT_SECTIONS = {
     "preference": "Standing instructions and preferences",
     "decision": "Current decisions",
     "task": "Open tasks",
+    "note": "Notes",
 }
 _OTHER_SPEAKERS = "From named speakers and agents' notes"
 # Anyone can put text into a tool's output. An agent gets that only by asking for it.
 _NEVER_OFFERED = (TOOL_CALL, TOOL_RESULT, CONTEXT)
 _RELATED = 6
 _FACTS_A_KIND = 100
-_RECENT_CONVERSATIONS = 5
+_RECENT_ITEMS = 2
+_RECENT_CONVERSATIONS = 4
 _RECENT_MESSAGES = 300
 _RECENT_DAYS = 60
 _RECENT_LOG_BYTES = 16 << 20
@@ -82,7 +89,11 @@ def briefing(
         for fact in find_facts(store, kind=kind, project=project, limit=_FACTS_A_KIND):
             sections[title if fact.subject == "user" else _OTHER_SPEAKERS].append(cite.fact(fact))
             listed.add(fact.id)
-    sections["Recent work"] = [cite.event(event, 200) for event in _recent_work(store, project)]
+    sections["Recent work"] = [
+        *(cite.event(event, 200) for event in _recent_rounds(store, project)),
+        *map(cite.fact, _recent_merges(store, project)),
+        *(cite.event(event, 200) for event in _recent_requests(store, project)),
+    ]
     sections["Related memories"] = [cite.hit(hit) for hit in hits if hit.id not in listed]
     return _fitted(sections, budget)
 
@@ -106,7 +117,19 @@ def _fitted(sections: Sections, budget: int) -> Sections:
     return {title: lines for title, lines in kept.items() if lines}
 
 
-def _recent_work(store: Store, project: str | None) -> list[MemoryEvent]:
+def _recent_rounds(store: Store, project: str | None) -> Iterator[MemoryEvent]:
+    sync_rounds(store)
+    rounds = select(store.log, Selection(type=ROUND, project=project), newest_first=True)
+    return islice((event for event in rounds if not is_outdated(store, event)), _RECENT_ITEMS)
+
+
+def _recent_merges(store: Store, project: str | None) -> list[Fact]:
+    """Anyone can open an issue or comment on one. A merge had a maintainer's consent."""
+    facts = find_facts(store, kind="github", project=project, limit=_FACTS_A_KIND)
+    return [fact for fact in facts if state_of(fact.predicate) == "merged"][:_RECENT_ITEMS]
+
+
+def _recent_requests(store: Store, project: str | None) -> list[MemoryEvent]:
     """The last and first request of each of the latest conversations, newest first."""
     conversations: dict[str | None, list[MemoryEvent]] = {}
     for event in islice(_recent_messages(store, project), _RECENT_MESSAGES):

@@ -60,6 +60,8 @@ class Citer:
 
     def fact(self, fact: Fact) -> str:
         text = _statement(f"fact.{fact.kind}", fact.text)
+        if fact.predicate == "instructs" and fact.quote:  # Verbatim, with all its conditions.
+            text = f"{_defused(one_line(fact.subject, 40))} said: {_quoted(fact.quote)}"
         day = local_day(fact.valid_from, self._zone).isoformat()
         ended = "no longer true" if fact.valid_to else None
         return f"- {text} {_source(next(iter(fact.event_ids), fact.id), day, fact.project, ended)}"

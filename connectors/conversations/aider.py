@@ -73,7 +73,8 @@ class _Parser:
         place, lines, self._block = self._place, self._block, []
         if not lines:
             return
-        part = self._part("\n".join(lines).strip("\n"), self._block_author)
+        text = "\n".join(lines).strip("\n")
+        part = self._part(text, self._block_author)
         # A session has one time. A millisecond a message keeps them in order.
         moment = read_time(place.started) + timedelta(milliseconds=place.messages)
         place.messages += part.type in (USER_MESSAGE, AGENT_RESPONSE)
@@ -82,7 +83,7 @@ class _Parser:
         at_git_root = path and path.name.endswith("aider.chat.history.md")
         self._transcript.add(
             batch,
-            derive_id(place.session, self._block_line, lines[0]),
+            derive_id(place.session, self._block_line, text),
             [part],
             project=path.parent.name if path and at_git_root else None,
             conversationId=f"aider-{place.started}",
@@ -153,4 +154,4 @@ class _Parser:
         return parts.context("command", text)
 
 
-FORMAT = LineFormat("aider", _matches, _Parser)
+FORMATS = [LineFormat("aider", _matches, _Parser)]

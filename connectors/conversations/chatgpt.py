@@ -1,10 +1,11 @@
 """ChatGPT's data export. Edits and retries branch a conversation; the visible thread is read."""
 
-from collections.abc import Iterator
+from functools import partial
+from typing import Any
 
 from memwell.connectors.conversations import parts
-from memwell.connectors.conversations.export import read_export
 from memwell.connectors.conversations.parts import Part
+from memwell.connectors.conversations.records import RecordParser, read_document
 from memwell.connectors.conversations.shapes import (
     Record,
     as_name,
@@ -18,33 +19,36 @@ from memwell.connectors.conversations.transcript import Transcript
 from memwell.connectors.formats import DocumentFormat, Origin
 from memwell.connectors.source import Batch
 
-_OTHER_KEYS = {"title", "create_time", "current_node", "conversation_id"}
-
 
 def _matches(head: bytes) -> bool:
-    return any("mapping" in keys and _OTHER_KEYS & keys.keys() for keys in outlines(head))
+    return any(
+        "mapping" in keys and ("create_time" in keys or b'"author"' in head)
+        for keys in outlines(head)
+    )
 
 
-def _read(origin: Origin) -> Iterator[Batch]:
-    return read_export("chatgpt", origin, _read_conversation)
+class _Parser(RecordParser):
+    def __init__(self, origin: Origin, _state: Any) -> None:
+        self.transcript = Transcript("chatgpt", origin)
 
-
-def _read_conversation(chat: Record, transcript: Transcript, batch: Batch, position: str) -> None:
-    mapping = require_record(chat.get("mapping"), 'a conversation\'s "mapping"')
-    nodes = {name: as_record(node) for name, node in mapping.items()}
-    chat_id = as_name(chat.get("conversation_id") or chat.get("id"))
-    thread = _visible_thread(nodes, as_name(chat.get("current_node")))
-    if abandoned := sum(bool(nodes[name].get("message")) for name in nodes.keys() - thread):
-        batch.skipped["edited or retried message"] += abandoned
-    transcript.set_time(chat.get("create_time"), batch)
-    for name in thread:
-        if (given := nodes[name].get("message")) is not None:
-            with transcript.rejecting(batch, f"{position}, message {name[:40]}", given):
-                message = require_record(given, "a message")
-                found = _parts(message)
-                transcript.set_time(message.get("create_time"), batch)
-                key = as_name(message.get("id")) or name
-                transcript.add(batch, key, found, conversationId=chat_id)
+    def read(self, record: Record, batch: Batch) -> None:
+        mapping = require_record(record.get("mapping"), 'a conversation\'s "mapping"')
+        nodes = {name: as_record(node) for name, node in mapping.items()}
+        chat_id = as_name(record.get("conversation_id") or record.get("id"))
+        thread = _visible_thread(nodes, as_name(record.get("current_node")))
+        if abandoned := sum(bool(nodes[name].get("message")) for name in nodes.keys() - thread):
+            batch.skipped["edited or retried message"] += abandoned
+        self.transcript.set_time(record.get("create_time"), batch)
+        for name in thread:
+            if (given := nodes[name].get("message")) is not None:
+                with self.transcript.rejecting(
+                    batch, f"{self.position}, message {name[:40]}", given
+                ):
+                    message = require_record(given, "a message")
+                    found = _parts(message)
+                    self.transcript.set_time(message.get("create_time"), batch)
+                    key = as_name(message.get("id")) or name
+                    self.transcript.add(batch, key, found, conversationId=chat_id)
 
 
 def _visible_thread(nodes: dict[str, Record], name: str) -> list[str]:
@@ -86,4 +90,4 @@ def _parts(message: Record) -> list[Part]:
     return parts.content_parts(body, read_text)
 
 
-FORMAT = DocumentFormat("chatgpt", _matches, _read)
+FORMATS = [DocumentFormat("chatgpt", _matches, partial(read_document, _Parser))]

@@ -1,10 +1,11 @@
 """Claude.ai's data export."""
 
-from collections.abc import Iterator
+from functools import partial
+from typing import Any
 
 from memwell.connectors.conversations import parts
-from memwell.connectors.conversations.export import read_export
 from memwell.connectors.conversations.parts import Part
+from memwell.connectors.conversations.records import RecordParser, read_document
 from memwell.connectors.conversations.shapes import (
     Record,
     as_list,
@@ -24,20 +25,22 @@ def _matches(head: bytes) -> bool:
     return any("chat_messages" in keys for keys in outlines(head))
 
 
-def _read(origin: Origin) -> Iterator[Batch]:
-    return read_export("claude-ai", origin, _read_conversation)
+class _Parser(RecordParser):
+    def __init__(self, origin: Origin, _state: Any) -> None:
+        self.transcript = Transcript("claude-ai", origin)
 
-
-def _read_conversation(chat: Record, transcript: Transcript, batch: Batch, position: str) -> None:
-    chat_id = as_name(chat.get("uuid"))
-    transcript.set_time(chat.get("created_at"), batch)
-    for number, given in enumerate(as_list(chat.get("chat_messages")), 1):
-        with transcript.rejecting(batch, f"{position}, message {number}", given):
-            message = require_record(given, 'each of "chat_messages"')
-            found = _parts(message)
-            transcript.set_time(message.get("created_at"), batch)
-            key = as_name(message.get("uuid")) or derive_id(chat_id, number, transcript.time)
-            transcript.add(batch, key, found, conversationId=chat_id)
+    def read(self, record: Record, batch: Batch) -> None:
+        chat_id = as_name(record.get("uuid"))
+        self.transcript.set_time(record.get("created_at"), batch)
+        for number, given in enumerate(as_list(record.get("chat_messages")), 1):
+            with self.transcript.rejecting(batch, f"{self.position}, message {number}", given):
+                message = require_record(given, 'each of "chat_messages"')
+                found = _parts(message)
+                self.transcript.set_time(message.get("created_at"), batch)
+                key = as_name(message.get("uuid")) or derive_id(
+                    chat_id, number, self.transcript.time
+                )
+                self.transcript.add(batch, key, found, conversationId=chat_id)
 
 
 def _parts(message: Record) -> list[Part]:
@@ -53,4 +56,4 @@ def _parts(message: Record) -> list[Part]:
     return found
 
 
-FORMAT = DocumentFormat("claude-ai", _matches, _read)
+FORMATS = [DocumentFormat("claude-ai", _matches, partial(read_document, _Parser))]

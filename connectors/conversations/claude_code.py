@@ -6,6 +6,7 @@ from typing import Any
 from memwell.connectors.conversations import parts
 from memwell.connectors.conversations.injected import user_parts
 from memwell.connectors.conversations.parts import Part
+from memwell.connectors.conversations.records import RecordParser, log_formats
 from memwell.connectors.conversations.shapes import (
     Record,
     as_name,
@@ -15,8 +16,8 @@ from memwell.connectors.conversations.shapes import (
     outlines,
     require_record,
 )
-from memwell.connectors.conversations.transcript import JsonLinesParser, Transcript, project_of
-from memwell.connectors.formats import LineFormat, Origin
+from memwell.connectors.conversations.transcript import Transcript, project_of
+from memwell.connectors.formats import Origin
 from memwell.connectors.source import Batch
 from memwell.pipeline import jsonio
 
@@ -45,7 +46,7 @@ def _is_record(keys: dict[str, str]) -> bool:
     )
 
 
-class _Parser(JsonLinesParser):
+class _Parser(RecordParser):
     def __init__(self, origin: Origin, state: Any) -> None:
         self.transcript = Transcript("claude-code", origin, state)
 
@@ -107,4 +108,4 @@ def _assistant_text(record: Record, message: Record) -> Callable[[str], list[Par
     return parts.contexts("notice") if by_the_program else parts.responses
 
 
-FORMAT = LineFormat("claude-code", _matches, _Parser)
+FORMATS = log_formats("claude-code", _matches, _Parser)

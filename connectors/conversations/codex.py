@@ -11,6 +11,7 @@ from typing import Any
 from memwell.connectors.conversations import parts
 from memwell.connectors.conversations.injected import user_parts
 from memwell.connectors.conversations.parts import Part
+from memwell.connectors.conversations.records import RecordParser, log_formats
 from memwell.connectors.conversations.shapes import (
     Record,
     as_name,
@@ -21,10 +22,9 @@ from memwell.connectors.conversations.shapes import (
     require_record,
     unpacked,
 )
-from memwell.connectors.conversations.transcript import JsonLinesParser, Transcript, project_of
-from memwell.connectors.formats import LineFormat, Origin
+from memwell.connectors.conversations.transcript import Transcript, project_of
+from memwell.connectors.formats import Origin
 from memwell.connectors.source import Batch
-from memwell.pipeline import jsonio
 from memwell.pipeline.event import USER_MESSAGE
 from memwell.pipeline.identity import derive_id
 
@@ -61,7 +61,7 @@ class _Session:
     announced: dict[str, str] = field(default_factory=dict)  # The last hash, by event type.
 
 
-class _Parser(JsonLinesParser):
+class _Parser(RecordParser):
     def __init__(self, origin: Origin, state: Any) -> None:
         self.transcript = Transcript("codex", origin, state)
         self._session = _Session(**state["session"]) if state else _Session()
@@ -92,7 +92,7 @@ class _Parser(JsonLinesParser):
 
     def _add(self, part: Part, batch: Batch, *, announcement: bool) -> None:
         session = self._session
-        digest = derive_id(part.type, jsonio.dumps(part.data).decode())
+        digest = derive_id(part.type, part.identity)
         if part.type != parts.SKIPPED and self._is_twin(part.type, digest, announcement):
             part = parts.skipped("second copy of a message")
         if part.type == USER_MESSAGE:
@@ -195,4 +195,4 @@ def _user_text(text: str) -> list[Part]:
     return [parts.context("ide", editor), *user_parts(request)] if heading else user_parts(text)
 
 
-FORMAT = LineFormat("codex", _matches, _Parser)
+FORMATS = log_formats("codex", _matches, _Parser)

@@ -9,6 +9,7 @@ from typing import Any
 from memwell.connectors.conversations import parts
 from memwell.connectors.conversations.injected import user_parts
 from memwell.connectors.conversations.parts import Part
+from memwell.connectors.conversations.records import RecordParser, read_document
 from memwell.connectors.conversations.shapes import (
     Record,
     as_list,
@@ -17,13 +18,13 @@ from memwell.connectors.conversations.shapes import (
     as_records,
     as_text,
     outlines,
-    require_record,
 )
 from memwell.connectors.conversations.transcript import Transcript, project_of
 from memwell.connectors.formats import DocumentFormat, Origin
+from memwell.connectors.json_records import is_document
 from memwell.connectors.source import Batch
 from memwell.pipeline import jsonio
-from memwell.pipeline.errors import BadRecord, MemwellError
+from memwell.pipeline.errors import BadRecord
 
 _FILES_MARKER = "--- Content from referenced files ---"
 
@@ -36,71 +37,63 @@ def _matches(head: bytes) -> bool:
     return bool(found) and found[0].keys() >= {"lastUpdated", "messages"}
 
 
-class _Session:
-    """The header, and the messages that stand after every line so far."""
+class _Parser(RecordParser):
+    """Keeps the messages that stand after every record so far, and gives them at the end."""
 
-    def __init__(self) -> None:
-        self.header: Record = {}
-        self.messages: dict[str, Record] = {}
+    def __init__(self, origin: Origin, _state: Any) -> None:
+        self.transcript = Transcript("gemini", origin)
+        self._cwd = _project_root(origin)
+        self._header: Record = {}
+        self._messages: dict[str, Record] = {}
 
-    def apply(self, record: Record) -> None:
+    def read(self, record: Record, batch: Batch) -> None:
         if "$rewindTo" in record:
-            while as_name(record["$rewindTo"]) in self.messages:
-                self.messages.popitem()
+            while as_name(record["$rewindTo"]) in self._messages:
+                self._messages.popitem()
         elif "type" in record:
             self._keep(record)
         else:
             # A replaced history is how the CLI compacts. What it drops was still said.
             update = as_record(record.get("$set", record))
-            self.header |= update
+            self._header |= update
             for message in as_records(update.get("messages")):
                 self._keep(message)
 
+    def finish(self, batch: Batch) -> None:
+        session_id = as_name(self._header.get("sessionId"))
+        subagent = self._header.get("kind") == "subagent"
+        self.transcript.set_time(self._header.get("startTime"), batch)
+        for number, (name, message) in enumerate(self._messages.items(), 1):
+            with self.transcript.rejecting(batch, f"message {number}", message):
+                self.transcript.set_time(message.get("timestamp"), batch)
+                for part in _parts(message, subagent=subagent):
+                    self.transcript.add(
+                        batch,
+                        name + part.identity,  # So a revised message adds only what changed.
+                        [part],
+                        project=project_of(self._cwd),
+                        conversationId=session_id,
+                        agentId=session_id if subagent else None,
+                        cwd=self._cwd,
+                    )
+
     def _keep(self, message: Record) -> None:
-        self.messages[as_name(message.get("id")) or jsonio.dumps(message).decode()] = message
+        self._messages[as_name(message.get("id")) or jsonio.dumps(message).decode()] = message
 
 
 def _read(origin: Origin) -> Iterator[Batch]:
-    transcript, batch = Transcript("gemini", origin), Batch()
-    session = _load(origin, transcript, batch)
-    session_id, cwd = as_name(session.header.get("sessionId")), _project_root(origin)
-    subagent = session.header.get("kind") == "subagent"
-    transcript.set_time(session.header.get("startTime"), batch)
-    for number, (name, message) in enumerate(session.messages.items(), 1):
-        with transcript.rejecting(batch, f"message {number}", message):
-            transcript.set_time(message.get("timestamp"), batch)
-            for part in _parts(message, subagent=subagent):
-                transcript.add(
-                    batch,
-                    # With the content in the key, a revised message adds only what changed.
-                    name + jsonio.dumps(part.data).decode(),
-                    [part],
-                    project=project_of(cwd),
-                    conversationId=session_id,
-                    agentId=session_id if subagent else None,
-                    cwd=cwd,
-                )
-    yield batch
-
-
-def _load(origin: Origin, transcript: Transcript, batch: Batch) -> _Session:
-    session = _Session()
     with origin.open() as file:
         content = file.read()
-    try:
-        session.apply(as_record(jsonio.loads(content)))
-        return session
-    except BadRecord as error:
-        if content.lstrip().partition(b"\n")[0].strip() == b"{":
-            raise MemwellError(f"{origin.name}: {error}; read it again once it is whole") from None
-    lines = content.split(b"\n")
-    for number, line in enumerate(lines, 1):
-        if number == len(lines) and line.strip() and not _is_whole(line):
-            batch.warnings.append(f"{origin.name}: line {number} is unfinished, so it waits")
-        elif line.strip():
-            with transcript.rejecting(batch, f"line {number}", line):
-                session.apply(require_record(jsonio.loads(line), "each line"))
-    return session
+    if is_document(content):
+        yield from read_document(_Parser, origin)
+        return
+    parser, batch, lines = _Parser(origin, None), Batch(), content.split(b"\n")
+    if lines[-1].strip() and not _is_whole(lines[-1]):
+        batch.warnings.append(f"{origin.name}: line {len(lines)} is unfinished, so it was not read")
+        lines.pop()
+    parser.feed(lines, 1, batch)
+    parser.finish(batch)
+    yield batch
 
 
 def _is_whole(line: bytes) -> bool:
@@ -170,4 +163,4 @@ def _outputs(result: Any) -> list[Any]:
     return outputs
 
 
-FORMAT = DocumentFormat("gemini", _matches, _read)
+FORMATS = [DocumentFormat("gemini", _matches, _read)]

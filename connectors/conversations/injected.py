@@ -45,7 +45,7 @@ _TAGS = (
 )
 _OPENING = re.compile(rf"<({'|'.join(_TAGS)})(?:\s[^<>]{{0,500}})?>")
 _REMINDER = re.compile(
-    r"\s?\s?<system-reminder>(?:(?!<system-reminder>).)*?</system-reminder>", re.S
+    r"\s{0,2}<system-reminder>(?:[^<]++|<(?!/?system-reminder>))*+</system-reminder>"
 )
 
 # Text that opens like this was written by the tool from start to end.

@@ -5,6 +5,7 @@ from typing import Any
 
 from memwell.connectors.conversations import parts
 from memwell.connectors.conversations.parts import Part
+from memwell.connectors.conversations.records import RecordParser, log_formats
 from memwell.connectors.conversations.shapes import (
     Record,
     as_record,
@@ -13,8 +14,8 @@ from memwell.connectors.conversations.shapes import (
     outlines,
     require_record,
 )
-from memwell.connectors.conversations.transcript import JsonLinesParser, Transcript
-from memwell.connectors.formats import LineFormat, Origin
+from memwell.connectors.conversations.transcript import Transcript
+from memwell.connectors.formats import Origin
 from memwell.connectors.source import Batch
 from memwell.pipeline import jsonio
 from memwell.pipeline.errors import BadRecord
@@ -26,7 +27,7 @@ def _matches(head: bytes) -> bool:
     return b'"role"' in head and any("messages" in keys for keys in outlines(head))
 
 
-class _Parser(JsonLinesParser):
+class _Parser(RecordParser):
     def __init__(self, origin: Origin, _state: Any) -> None:
         self.transcript = Transcript("openai-chat", origin)
         self._started = read_time(self.transcript.time)
@@ -72,4 +73,4 @@ def _parts(message: Record) -> list[Part]:
     return found
 
 
-FORMAT = LineFormat("openai-chat", _matches, _Parser)
+FORMATS = log_formats("openai-chat", _matches, _Parser)

@@ -25,6 +25,12 @@ class Part(NamedTuple):
     type: str  # An event type, or SKIPPED.
     data: Record
 
+    @property
+    def identity(self) -> str:
+        """Tells this part from others of its type, in formats that give it no id of its own."""
+        text = self.data.get("callId") or self.data.get("message") or self.data.get("content")
+        return text or jsonio.dumps([self.data.get("tool"), self.data.get("input")]).decode()
+
 
 def message(text: str) -> Part:
     return Part(event.USER_MESSAGE, {"message": text})

@@ -19,22 +19,27 @@ TOOL_NAMES = (
     "record_round",
 )
 
+_INSIDE = rf"(?:[^<]++|<(?!/?{RECALLED_TAG}\b))*+"
 # A block that lost its end to truncation still opens with the tag and a line break.
 _BLOCK = re.compile(
-    rf"<{RECALLED_TAG}\b[^<>]{{0,200}}>"
-    rf"(?:(?:(?!<{RECALLED_TAG}\b).)*?</{RECALLED_TAG}>|(?:\s*\n|\\n)(?:(?!<{RECALLED_TAG}\b).)*)",
-    re.DOTALL,
+    rf"<{RECALLED_TAG}\b[^<>]{{0,200}}>(?:{_INSIDE}</{RECALLED_TAG}>|(?:\r?\n|\\n){_INSIDE})"
 )
 # Clients put the server's name first: mcp__memory__recall, memory.recall, mcp_memory_recall.
 _TOOL = re.compile(rf"(?:^|__|[./:]|^mcp_.*_)(?:{'|'.join(TOOL_NAMES)})$")
-_WRAPPER = r"(?:\w+=\S*|-\S+|[\d.]+s?|\S*python[\d.]*|" + "|".join(
-    ("uvx?", "pipx", "poetry", "pdm", "run", "tool", "env", "exec", "sudo", "time", "timeout")
-)
 _COMMAND = re.compile(
-    r"""(?:^|[;&|(`\n]|\b(?:do|then|else)\s|\s-\w?c\s+["']?|\b(?:cmd|command)"?:\s*["'])[ \t]*+"""
-    rf"(?:{_WRAPPER})[ \t]+){{0,8}}"
-    r"""(?:\S{0,200}/)?memwell["']?\s+(?:--home[=\s]+(?:"[^"]*"|'[^']*'|\S+)\s+)?"""
-    r"(?:recall|query|context|facts|summary|show|events|graph|patterns|hook|chat|rounds)\b"
+    r"""
+    # Where a command can start, in a shell or in a script that calls one.
+    (?: ^ | [;&|(`\n] | \b(?:do|then|else)\s | \s-\w?c\s+["']? | \b(?:cmd|command)"?:\s*["'] )
+    [ \t]*+
+    # Variables, launchers and their options.
+    (?: (?: \w{1,50}=\S{0,200} | -\S{1,50} | [\d.]{1,9}s? | \S{0,200}python[\d.]*
+          | uvx? | pipx | poetry | pdm | run | tool | env | exec | sudo | time | timeout
+        ) [ \t]++ ){0,8}+
+    (?:\S{0,200}/)? memwell ["']? \s+
+    (?: --home [=\s]+ (?:"[^"]*"|'[^']*'|\S+) \s+ )?
+    (?: recall|query|context|facts|summary|show|events|graph|patterns|rounds|hook|chat )\b
+    """,
+    re.VERBOSE,
 )
 
 

@@ -14,11 +14,11 @@ from memwell.connectors.conversations import (
 from memwell.connectors.formats import Format
 
 FORMATS: Sequence[Format] = (
-    aider.FORMAT,  # First, since Markdown can quote any of the JSON formats.
-    claude_code.FORMAT,
-    codex.FORMAT,
-    gemini.FORMAT,
-    chatgpt.FORMAT,
-    claude_ai.FORMAT,
-    openai_chat.FORMAT,
+    *aider.FORMATS,  # First, since Markdown can quote any of the JSON formats.
+    *claude_code.FORMATS,
+    *codex.FORMATS,
+    *gemini.FORMATS,
+    *chatgpt.FORMATS,
+    *claude_ai.FORMATS,
+    *openai_chat.FORMATS,
 )

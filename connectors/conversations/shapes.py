@@ -10,7 +10,7 @@ from memwell.pipeline.errors import BadRecord
 
 Record = dict[str, Any]
 
-_STRING = rb'"([^"\\\n]*+(?:\\.[^"\\\n]*+)*+)"'
+_STRING = rb'"([^"\\\n]*+(?:\\.[^"\\\n]*+)*+)"?'  # The head may end inside one.
 _TOKEN = re.compile(rb'%s(\s*:\s*(?:"([\w.-]{1,64})")?)?|(^\{)|(\{)|\}' % _STRING, re.MULTILINE)
 _SNIFFED_RECORDS = 20
 

@@ -1,9 +1,8 @@
 """Turns the parts of one file's records into events, by the rules that every format shares."""
 
 import re
-from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -11,7 +10,7 @@ from memwell.connectors.conversations.blobs import without_blobs
 from memwell.connectors.conversations.injected import without_reminders
 from memwell.connectors.conversations.parts import SKIPPED, Part
 from memwell.connectors.conversations.recalled import asks_memwell, without_recalled
-from memwell.connectors.conversations.shapes import Record, require_record
+from memwell.connectors.conversations.shapes import Record
 from memwell.connectors.formats import Origin
 from memwell.connectors.source import Batch
 from memwell.pipeline import jsonio
@@ -91,28 +90,6 @@ class Transcript:
         if part.type == TOOL_CALL and asks_memwell(part.data["tool"], part.data["input"]):
             self._own_calls = [*self._own_calls[-_REMEMBERED_CALLS:], call_id]
         return False
-
-
-class JsonLinesParser(ABC):
-    """A LineParser for formats with one JSON object a line."""
-
-    transcript: Transcript
-
-    @abstractmethod
-    def read(self, record: Record, batch: Batch) -> None:
-        """Add the record's events, or raise BadRecord."""
-
-    def feed(self, lines: Sequence[bytes], first_line: int, batch: Batch) -> None:
-        for number, line in enumerate(lines, first_line):
-            if line.strip():
-                with self.transcript.rejecting(batch, f"line {number}", line):
-                    self.read(require_record(jsonio.loads(line), "each line"), batch)
-
-    def finish(self, batch: Batch) -> None:  # noqa: B027
-        """Nothing is held back."""
-
-    def state(self) -> Any:
-        return self.transcript.state()
 
 
 def _cleaned_data(part: Part) -> Record | None:

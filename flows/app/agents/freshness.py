@@ -17,7 +17,7 @@ from memwell.pipeline.index import search
 from memwell.pipeline.store import Store
 
 _INLINE_BYTES = 2 << 20
-# Only reached while another process holds consolidation's lock, as when it is asking a model.
+# Only reached while another process is consolidating at length, as in a reindex.
 _PATIENCE_SECONDS = 4
 
 

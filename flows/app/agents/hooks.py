@@ -9,6 +9,7 @@ from memwell.connectors.conversations.transcript import project_of
 from memwell.flows.app.agents.freshness import freshen_facts, index_is_near, limit_backlog
 from memwell.pipeline.briefing import briefing, briefing_text, related_hits
 from memwell.pipeline.event import USER_MESSAGE
+from memwell.pipeline.index.terms import terms
 from memwell.pipeline.remembered import Citer, remembered
 from memwell.pipeline.store import Store
 
@@ -17,8 +18,16 @@ Request = Mapping[str, str]
 # Tokens of 3.5 bytes, which keeps the text well under Claude Code's cap of 10,000 characters.
 _SESSION_BUDGET = 2000
 _CONFIDENT = 0.6
+_CERTAIN = 0.9
 _PROMPT_HITS = 4
 _PROMPT_CHARACTERS = 1000
+# A prompt of these words alone names no subject, and would match every other one like it.
+_STEERING = """
+    add again ahead anything build change check code commit continue cool error explain fail file
+    fine fix go good great hello help hey hi keep let look make next nice now ok okay perfect please
+    proceed push retry review right run see sound start still stop sure test thank think try undo
+    update wait work wrong yeah yep yes
+"""
 
 
 def answer_hook(home: str | None, request: Request) -> str:
@@ -37,14 +46,20 @@ def _session_start(store: Store, request: Request) -> str:
 
 def _prompt_submitted(store: Store, request: Request) -> str:
     typed = [part for part in user_parts(request.get("prompt", "")) if part.type == USER_MESSAGE]
-    prompt = typed[0].data["message"] if typed else ""
-    # A word or two is a "yes" or a "go on", which matches every other one perfectly.
-    if len(prompt) < 3 or not index_is_near(store):
+    prompt = typed[0].data["message"][:_PROMPT_CHARACTERS] if typed else ""
+    if set(terms(prompt)) <= set(terms(_STEERING)) or not index_is_near(store):
         return ""
-    project = project_of(request.get("cwd", ""))
+    here = (project_of(request.get("cwd", "")), None)
     known = request.get("session_id") if _is_all_in_context(request) else None
-    hits = related_hits(store, prompt[:_PROMPT_CHARACTERS], project, _CONFIDENT, known)
-    lines = [Citer(store.zone).hit(hit) for hit in hits if hit.text != prompt]
+    hits = related_hits(store, prompt, None, _CONFIDENT, known)
+    local = [hit for hit in hits if hit.project in here]
+    # What was said in another project can help. Its rules and decisions do not hold in this one.
+    foreign = [
+        hit
+        for hit in hits
+        if hit.project not in here and hit.layer != "ltm" and hit.confidence >= _CERTAIN
+    ]
+    lines = [Citer(store.zone).hit(hit) for hit in local + foreign if hit.text != prompt]
     return remembered("\n".join(lines[:_PROMPT_HITS])) if lines else ""
 
 

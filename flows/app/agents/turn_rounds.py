@@ -53,7 +53,7 @@ def _last_turn(store: Store, transcript: Path) -> list[MemoryEvent]:
     with transcript.open("rb") as file:
         if file.seek(max(size - _TAIL_BYTES, 0)):
             file.readline()
-        batch = read_body(file.read(), str(transcript), read_options(store), [claude_code.FORMAT])
+        batch = read_body(file.read(), str(transcript), read_options(store), claude_code.FORMATS)
     events = [event for event in batch.events if not label(event, "agentId")]
     starts = [number for number, event in enumerate(events) if event.type == USER_MESSAGE]
     return events[starts[-1] :] if starts else []
