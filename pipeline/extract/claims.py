@@ -9,6 +9,8 @@ from memwell.pipeline.extract.ruleset import Rule, RuleSet
 from memwell.pipeline.extract.words import spelled, split_words
 from memwell.pipeline.fact import Claim
 
+MAX_VALUE_CHARS = 300
+
 _CHOSEN = re.compile(
     r"(?:(?:always|only|use|using|a|an|the|reply|answer|respond|in) )*(?P<name>.+?) (?:v?\d\S* )?"
     r"(?:(?:for|as|in|on|at) (?P<purpose>.+?))?(?:(?:over|to|instead|rather|not|than) .*)?"
@@ -32,7 +34,7 @@ def make_claim(
         kind=rule.kind,
         subject=label(event, "userId") or "user",
         predicate=rule.predicate.replace("{topic}", topic),
-        value=value,
+        value=value[:MAX_VALUE_CHARS],
         quote=quote,
         event_ids=[event.id],
         timestamp=event.timestamp,

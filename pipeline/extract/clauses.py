@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from memwell.pipeline.extract.english import (
+    ARTICLES,
     AUXILIARIES,
     NEGATIONS,
     PREPOSITIONS,
@@ -14,12 +15,20 @@ from memwell.pipeline.extract.english import (
 from memwell.pipeline.extract.ruleset import RuleSet
 from memwell.pipeline.extract.words import Word, spelled
 
+MAX_LEAD_WORDS = 6  # Of a phrase before a clause, such as "in the billing service".
+
 _JOINERS = word_set("and but so because since though although plus")
 _SUBJECTS = word_set("i we you he she they it there this that my our")
 _OPENS_CLAUSE = _SUBJECTS | AUXILIARIES | word_set("please let which who what why how thanks")
 _OPENS_ADVERBIAL = PREPOSITIONS | word_set("last yesterday today this these since when")
-_EMBEDS = QUESTION_WORDS | AUXILIARIES | word_set("that think thought like before until time")
-_PLANS = word_set("to will would should can must might could")
+_RUN_ON = word_set("i we always never please")
+_EMBEDS = (QUESTION_WORDS | AUXILIARIES) | word_set(
+    "that think thought like before until time sure know knows guess hope bet doubt believe mean "
+    "say to not seems expect expects"
+)
+_CLAUSE_WORDS = PRONOUNS | AUXILIARIES | ARTICLES | NEGATIONS
+_OTHERS = word_set("he she they it the this that there his her their my our")
+_ADDRESSES = word_set("please let remind everyone everybody people from")
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,8 +37,8 @@ class Opening:
 
     at: int  # The index of its first word.
     cut: int  # Where the clause before it would end.
+    head: int  # Where the clause before it began.
     certain: bool  # A new clause begins here, whether or not a rule matches it.
-    subjects: tuple[str, ...] = ()  # What "…and live in Oslo" leaves unsaid.
     foreign: bool = False  # It continues a clause about someone or something else.
 
 
@@ -58,10 +67,11 @@ def openings(words: list[Word], rules: RuleSet) -> tuple[list[Opening], int]:
             aside = lead_in.match(text, position) if opening else None
             if opening:
                 found.append(opening)
-                head = n if opening.certain or head == n else head
+                own_subject = word.text in _SUBJECTS or word.pause == ";"
+                head = n if own_subject or (opening.certain and word.text == "the") else head
             if aside:
                 resume = n + aside[0].count(" ")
-                head = resume if head == n else head
+                head = min(resume, len(words) - 1) if head == n else head
             elif unreal.match(text, position):
                 return found, n
         position += len(word.text) + 1
@@ -77,41 +87,44 @@ def _opening(
 ) -> Opening | None:
     word, before = words[n], words[n - 1].text
     if last is None:
-        return Opening(0, 0, True)
+        return Opening(0, 0, 0, certain=True)
     if after_lead_in:
-        certain = word.text in _OPENS_CLAUSE and bool(last.cut)
-        return Opening(n, last.cut, certain, last.subjects, last.foreign and not certain)
+        certain = word.text in _OPENS_CLAUSE
+        return Opening(n, last.cut, head, certain, last.foreign and not certain)
     joiner = before if before in _JOINERS else ""
     if not (joiner or word.pause or _runs_on(words, n, last.at)):
         return None
-    cut = n - bool(joiner)
-    if word.text in _OPENS_CLAUSE:
-        return Opening(n, cut, True, foreign=word.text in AUXILIARIES and _is_foreign(words, head))
-    certain = joiner not in ("", "and", "plus") or word.pause == ";"
-    subjects = _carried(words[head:cut], joiner) if joiner or word.text != "use" else ()
-    return Opening(n, cut, certain, subjects, joiner in ("and", "but") and _is_foreign(words, head))
+    certain = word.text in _OPENS_CLAUSE or joiner not in ("", "and", "plus") or word.pause == ";"
+    continues = joiner in ("and", "but") and word.text not in _SUBJECTS | _ADDRESSES
+    return Opening(n, n - bool(joiner), head, certain, continues and words[head].text in _OTHERS)
 
 
 def _runs_on(words: list[Word], n: int, start: int) -> bool:
-    """An "I" or "we" with no punctuation before it: "im Ana i live in Porto"."""
-    before = words[n - 1].text
-    if words[n].text not in ("i", "we") or before in _EMBEDS:
+    """A clause with no punctuation before it: "im Ana i live in Porto", "in tests never mock"."""
+    word, before = words[n].text, words[n - 1].text
+    if word not in _RUN_ON or before in _EMBEDS:
         return False
-    return not is_everyday(before) or before == "now" or words[start].text in _OPENS_ADVERBIAL
+    lead = [each.text for each in words[max(start, n - MAX_LEAD_WORDS - 1) : n]]
+    if not lead or len(lead) > MAX_LEAD_WORDS:
+        return word in ("i", "we") and not is_everyday(before)
+    if word not in ("i", "we"):
+        return lead[0] in _OPENS_ADVERBIAL and (_SUBJECTS - {"this", "my", "our"}).isdisjoint(lead)
+    adverbial = lead[0] in _OPENS_ADVERBIAL or _CLAUSE_WORDS.isdisjoint(lead)
+    return adverbial or not is_everyday(before) or before == "now"
 
 
-def _is_foreign(words: list[Word], head: int) -> bool:
-    return words[head].text in word_set("he she they it the this that there his her their my our")
-
-
-def _carried(clause: list[Word], joiner: str) -> tuple[str, ...]:
-    texts = [word.text for word in clause]
-    if texts[:2] in (["my", "name"], ["call", "me"], ["name", "is"]) or texts[1:2] == ["here"]:
-        return ("i", "i am")
-    if not texts or texts[0] not in ("i", "we"):
+def unsaid_subjects(words: list[Word], opening: Opening, earlier: str | None) -> tuple[str, ...]:
+    """What "…and live in Oslo" may leave unsaid. `earlier` is the kind of the fact before it."""
+    clause = [word.text for word in words[opening.head : opening.cut]]
+    first, joiner = words[opening.at].text, words[opening.cut].text
+    if joiner == "so" or "you" in clause:
+        return ()  # The listener's part follows: "I'm colourblind, so avoid red".
+    if earlier in ("name", "profile"):
+        return ("i", "i am") if first != "use" or joiner == "and" else ()
+    if not clause or clause[0] not in ("i", "we") or not (earlier or joiner in _JOINERS):
         return ()
-    if joiner != "but" and not _PLANS.isdisjoint(texts[1:3]):
+    if joiner != "but" and "to" in clause[1:4] and earlier != "preference":
         return ()  # "I need to install it and use nvm" is still the plan.
-    if not NEGATIONS.isdisjoint(texts):
-        return (texts[0],) if joiner else ()
-    return ("i", "i am") if texts[0] == "i" else ("we",)
+    if first in ("like", "use") and not (earlier and joiner in _JOINERS):
+        return ()
+    return (clause[0],)

@@ -15,22 +15,41 @@ _ENDS = {
     "dislikes": ("likes", "prefers"),
     "likes": ("likes", "prefers"),
 }
-_PROHIBITION = re.compile(r"(?:never|do not|don['’]?t|no|stop|avoid|quit)\b", re.IGNORECASE)
+_PROHIBITION = re.compile(
+    r"(?:never|do not|don['’]?t|no|not|stop|avoid|quit|refrain|skip|cut|(?:under|at|on) no"
+    r"|.{0,40}\b(?:should|must|may) (?:never|not))\b",
+    re.IGNORECASE,
+)
 _ALTERNATIVE = re.compile(r"\b(?:over|instead of|rather than|not|than)\b.*", re.IGNORECASE)
 _QUALIFIER = re.compile(r" (?:for|as|in|on|to|with) .*", re.IGNORECASE)
 _EMPTY = key_words("use keep stick go stop avoid quit dont")
 
 
 def is_ended(older: Claim | Fact, newer: Claim) -> bool:
-    """Whether `newer.ends` names the older fact. If so, they have a key word in common."""
+    """Whether `newer.ends` names the older fact."""
     if older.project != newer.project and None not in (older.project, newer.project):
         return False
-    for_the_team = older.kind == "decision" and older.project is not None
-    if older.subject != newer.subject and not for_the_team:
+    if older.subject != newer.subject and not _is_the_teams(older):
         return False
     if older.predicate not in _ENDS.get(newer.predicate, (newer.predicate,)):
         return False
     return any(_names(end, older, newer) for end in newer.ends)
+
+
+def keys_of(older: Claim | Fact) -> set[str]:
+    """Index keys for a fact. A claim that ends it has one of them among `keys_ended_by`."""
+    held = _held(older)
+    owner = "" if _is_the_teams(older) else older.subject
+    words = held | {f"all of {_rarest(held)}"} if older.kind == "task" and held else held
+    return {f"{older.predicate}|{owner}|{word}" for word in words}
+
+
+def keys_ended_by(newer: Claim) -> set[str]:
+    words: set[str] = set()
+    for ended in filter(None, (key_words(end) - _EMPTY for end in newer.ends)):
+        words |= {_rarest(ended), *(f"all of {word}" for word in ended if newer.kind == "task")}
+    predicates = _ENDS.get(newer.predicate, (newer.predicate,))
+    return {f"{p}|{owner}|{w}" for p in predicates for owner in (newer.subject, "") for w in words}
 
 
 def is_prohibition(instruction: str) -> bool:
@@ -38,7 +57,7 @@ def is_prohibition(instruction: str) -> bool:
 
 
 def _names(end: str, older: Claim | Fact, newer: Claim) -> bool:
-    ended, held = key_words(end) - _EMPTY, key_words(_ALTERNATIVE.sub("", older.value)) - _EMPTY
+    ended, held = key_words(end) - _EMPTY, _held(older)
     if not ended or not held:
         return False
     if older.kind == "task":  # "Sent the invoice to Acme" also settles "send the invoice".
@@ -51,3 +70,15 @@ def _names(end: str, older: Claim | Fact, newer: Claim) -> bool:
         return ended == held
     # Dropping Redis ends "Redis 7 for the cache", but not "Grafana for Redis".
     return ended <= held and not ended.isdisjoint(key_words(_QUALIFIER.sub("", older.value)))
+
+
+def _held(older: Claim | Fact) -> frozenset[str]:
+    return key_words(_ALTERNATIVE.sub("", older.value)) - _EMPTY
+
+
+def _is_the_teams(older: Claim | Fact) -> bool:
+    return older.kind == "decision" and older.project is not None
+
+
+def _rarest(words: frozenset[str]) -> str:
+    return max(words, key=lambda word: (len(word), word))

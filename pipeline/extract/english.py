@@ -50,12 +50,12 @@ _NEWER_VERBS = word_set(
     "lint rebase deploy refactor mock commit push merge squash pin bump tag log email text ping "
     "dm reply hardcode inline indent annotate sanitize validate migrate upgrade downgrade rotate "
     "benchmark profile debug backport rewrite rerun redo reformat rename prefix suffix capitalize "
-    "summarize summarise apologize apologise cite lowercase uppercase containerize dockerize vendor "
+    "summarize summarise apologize apologise cite lowercase uppercase containerize vendor "
     "deprecate unsubscribe reschedule renew rsvp prep triage sync fetch cache memoize stub skip "
     "overwrite delete uninstall download upload backup archive vacuum water mow feed bake pack "
     "rebuild restart reboot standardize standardise consolidate postpone defer freeze sunset "
     "outsource hire invoice refill prioritize prioritise paste amend sugarcoat flatter greet "
-    "automate audit draft finalize finalise patch port ship import export wrap be self-host"
+    "target audit automate draft finalize finalise patch port ship import export wrap be self-host"
 )
 
 
@@ -80,8 +80,12 @@ def is_verb(word: str) -> bool:
     word = word.rpartition("-")[2] if word not in _NEWER_VERBS else word
     if word in _NEWER_VERBS:
         return True
+    if word in FUNCTION_WORDS - {"have", "do"}:
+        return False
+    if not is_ordinary(word):  # Jargon, unless it looks inflected.
+        return word.isalpha() and not word.endswith(("s", "ed", "ing", "ly"))
     forms = (word + "ing", word.removesuffix("e") + "ing", word + word[-1:] + "ing")
-    return is_ordinary(word) and any(map(is_ordinary, forms))
+    return any(map(is_ordinary, forms))
 
 
 @lru_cache(maxsize=20_000)

@@ -19,6 +19,7 @@ MAX_GAP_WORDS = 30
 
 _SYMBOL = re.compile(r"\{\w*:?|<\w*>|\.\.\.|[()\[\]|}$]|[^\s()\[\]|{}<>$]+|\S")
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
+_ANY_WORD = r"(?!(?:not|never|no) )\S+ "  # A wildcard must not hide a negation.
 _GAP = rf"(?:\S+ ){{0,{MAX_GAP_WORDS}}}"
 
 
@@ -98,7 +99,7 @@ class Compiler:
     def _part(self, symbols: list[str]) -> Pattern:
         symbol = symbols.pop()
         if symbol in ("_", "$"):
-            return Pattern(r"\S+ " if symbol == "_" else "$")
+            return Pattern(_ANY_WORD if symbol == "_" else "$")
         if symbol == "...":
             return Pattern(_gap(symbols), gaps=1)
         if symbol.startswith("<") and symbol.endswith(">"):
@@ -125,7 +126,17 @@ class Compiler:
 
 def _gap(rest: list[str]) -> str:
     """A gap takes as little as it can, but all that is left at the end of a pattern."""
-    return _GAP if all(symbol in ")]}" for symbol in rest) else f"{_GAP}?"
+    depth, other_branch = 0, False
+    for symbol in reversed(rest):
+        if symbol in ")]}":
+            other_branch, depth = other_branch and depth > 0, max(depth - 1, 0)
+        elif other_branch:
+            depth += symbol[0] in _CLOSERS
+        elif symbol == "|":
+            other_branch = True
+        else:
+            return f"{_GAP}?"
+    return _GAP
 
 
 def _literal(symbol: str) -> Pattern:

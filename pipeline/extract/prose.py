@@ -30,20 +30,24 @@ _OWN_LABEL = re.compile(
     r"|p\.s|nb|also|update|edit|correction|important|context|background|preferences?|conventions?"
     r"|style|policy|name|location|timezone|pronouns|allerg\w+|likes|dislikes|done|fwiw|actually"
     r"|ok|okay|again|intro|bio|please|verdict|news|fact|confession|honestly|up|item|call|peeve"
-    r"|instruction|reference|nit|tldr|dr|question|request|thing|settled|final|official|self)\b",
+    r"|instruction|reference|nit|tldr|dr|question|request|thing|settled|final|official|self|answer|outcome|conclusion|plan)\b",
     re.IGNORECASE,
 )
 # Words before a colon that announce someone else's text.
 _ANNOUNCES = re.compile(
-    r"\b(?:said|says?|saying|wrote|writes|reads?|sent|posted|replied|asked|told|quote|e-?mail|mail"
+    r"\b(?:said|says?|saying|wrote|writes|reads?|sent|posted|replied|asked|told|states|quote|(?:e-?)?mail\w*"
     r"|message|letter|transcript|chat|thread|tweet|post|review|comment|ticket|readme|docs?|article"
     r"|text|sentences?|paragraph|lyrics?|poem|story|draft|template|prompt|examples?|samples?|data"
     r"|fixture|string|copy|pasted?|translate|proofread|rewrite|rephrase|summari[sz]e|classify"
-    r"|grammar|persona|contents?|from \w+|(?P<output>logs?|output|errors?|trace|stderr|stdout"
+    r"|grammar|persona|typed|entered|submitted|texted|messaged|tweeted|following|this$|contents?|from \w+|(?P<output>logs?|output|\w*errors?|\w*exception|warning|trace|stderr|stdout"
     r"|prints?|printed|shows?|returns?|returned|got|get|getting|code|snippet))\b",
     re.IGNORECASE,
 )
-_ABOUT_ONESELF = re.compile(r"\b(?:about me|rules?|preferences?|to-?dos?|like i said)\b", re.I)
+_ABOUT_ONESELF = re.compile(
+    r"\b(?:about me|rules?|preferences?|to-?dos?|remember|note|in mind|decided|agreed"
+    r"|(?:like|as) i said|i should have said)\b",
+    re.I,
+)
 _MAKE_BELIEVE = re.compile(
     r"(?:^|[.!?,] )(?:(?:ok|okay|now|so|please|just|let'?s|can you) ){0,3}"
     r"(?:pretend|imagine|suppose|role-?play|hypothetical|let'?s say|act as|you are (?:a|an|now) )",
@@ -160,7 +164,7 @@ def _is_pasted(line: str) -> bool:
 
 
 def _before_paste(line: str) -> tuple[str, re.Match[str] | None]:
-    """The line up to a colon that announces a paste, and the announcement if the line ends there."""
+    """The line up to a colon that announces a paste, and the announcement if that ends it."""
     start = 0
     for colon in re.finditer(r":(?:\s+|$)", line):
         lead = line[max(start, colon.start() - 80) : colon.start()].rpartition(". ")[2]

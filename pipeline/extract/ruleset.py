@@ -6,7 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, reduce
+from operator import or_
 from pathlib import Path
 from typing import Any
 
@@ -18,8 +19,8 @@ from memwell.pipeline.identity import derive_id
 
 BUILT_IN = (DATA / "rules.toml", DATA / "rules-words.toml")
 SHAPES = (
-    "text", "thing", "things", "tastes", "tool", "tools", "action", "name", "nickname", "place",
-    "employer",
+    "text", "thing", "things", "tastes", "tool", "tools", "action", "habit", "place",
+    "employer", "name", "likely_name", "certain_name",
 )  # fmt: skip
 _TABLES = ("lists", "choices", "cues")
 _RULE_KEYS = {
@@ -41,6 +42,37 @@ class Rule:
     confidence: float = 0.8
 
 
+class Sieve:
+    """Tests a text's vocabulary against what every pattern needs, all at once.
+
+    A pattern has a bit for each of its needs, and a flag above them. Adding 1 to the lowest of
+    those bits carries into the flag only if all are set.
+    """
+
+    def __init__(self, patterns: Sequence[tuple[Rule, Pattern]]) -> None:
+        self._bits_by_word: dict[str, int] = {}
+        self._by_flag: dict[int, tuple[Rule, Pattern]] = {}
+        self._lowest = self._flags = position = 0
+        for rule, pattern in patterns:
+            self._lowest |= 1 << position
+            for words in pattern.needs:
+                for word in words:
+                    self._bits_by_word[word] = self._bits_by_word.get(word, 0) | 1 << position
+                position += 1
+            self._flags |= 1 << position
+            position += 1
+            self._by_flag[position] = rule, pattern
+
+    def candidates(self, words: set[str]) -> list[tuple[Rule, Pattern]]:
+        """The patterns that could match, in the order of their rules."""
+        met = reduce(or_, filter(None, map(self._bits_by_word.get, words)), 0)
+        flags, found = (met + self._lowest) & self._flags, []
+        while position := flags.bit_length():
+            found.append(self._by_flag[position])
+            flags ^= 1 << position - 1
+        return found[::-1]
+
+
 class RuleSet:
     """Rules in the order they are tried, with the word lists that they and the grammar use."""
 
@@ -58,17 +90,7 @@ class RuleSet:
         self._compiler = Compiler(lists)
         self.rules = [rule for item in documents.items() for rule in self._checked(*item)]
         self.cues = {name: self._compiler.compile(text) for name, text in tables["cues"].items()}
-        self._patterns = [(rule, pattern) for rule in self.rules for pattern in rule.patterns]
-        self._by_word = defaultdict(list)
-        for number, (_, pattern) in enumerate(self._patterns):
-            for word in pattern.rarest:
-                self._by_word[word].append(number)
-
-    def candidates(self, words: set[str]) -> list[tuple[Rule, Pattern]]:
-        """The patterns that could match a text with this vocabulary, in order."""
-        numbers = {n for word in words & self._by_word.keys() for n in self._by_word[word]}
-        found = (self._patterns[number] for number in sorted(numbers))
-        return [pair for pair in found if not any(map(words.isdisjoint, pair[1].needs))]
+        self.sieve = Sieve([(rule, pattern) for rule in self.rules for pattern in rule.patterns])
 
     def listed(self, name: str) -> Pattern:
         return self._compiler.named(name)
@@ -108,8 +130,12 @@ class RuleSet:
 
 def read_rules(own_files: Sequence[Path] = ()) -> RuleSet:
     """The user's rules, then memwell's. Unchanged files are not compiled again."""
+    return _compiled(read_files(own_files))
+
+
+def read_files(own_files: Sequence[Path]) -> tuple[tuple[Path, bytes], ...]:
     try:
-        return _compiled(tuple((path, path.read_bytes()) for path in (*own_files, *BUILT_IN)))
+        return tuple((path, path.read_bytes()) for path in (*own_files, *BUILT_IN))
     except OSError as error:
         raise MemwellError(
             f"cannot read the rule file {error.filename}: {error.strerror}; "

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache, lru_cache
-from math import log2
+from math import log2, sqrt
 
 from memwell.pipeline.extract.english import (
     DATA,
@@ -46,11 +46,14 @@ def top_topics(counts: Mapping[str, int], limit: int) -> list[str]:
 
 
 def _ranked(counts: Mapping[str, int]) -> list[str]:
-    def score(phrase: str) -> float:
-        weights = [_weight(word) for word in phrase.split()]
-        return sum(weights) / len(weights) ** 0.5 * log2(1 + counts[phrase]) ** 1.5
+    scores = [(-_rarity(phrase) * log2(1 + n) ** 1.5, phrase) for phrase, n in counts.items()]
+    return [phrase for _, phrase in sorted(scores)]
 
-    return sorted(counts, key=lambda phrase: (-score(phrase), phrase))
+
+@lru_cache(maxsize=50_000)
+def _rarity(phrase: str) -> float:
+    words = phrase.split()
+    return sum(map(_weight, words)) / sqrt(len(words))
 
 
 def _phrases(text: str) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from memwell.pipeline.extract.english import (
     ARTICLES,
@@ -25,17 +25,23 @@ Words = list[Word]
 
 MAX_THING_WORDS = 10
 MAX_ACTION_WORDS = 24
-_NOT_A_START = FUNCTION_WORDS - ARTICLES - {"be"}
-_DANGLING = ARTICLES | CONJUNCTIONS | word_set("for to of with at as is but please")
+_NOT_A_START = FUNCTION_WORDS - ARTICLES - {"be", "some"}
+_DANGLING = ARTICLES | CONJUNCTIONS | word_set("for to of with at as is but please even")
+_RELATIVES = word_set("that which who where when")
+_NOT_IN_A_THING = (AUXILIARIES | PRONOUNS) - word_set("be do me everything anything")
+_DERIVED = re.compile(r".*[/_].*|.{3,}(?:ing|ed|ity|ness|tions?|ments?|ly|ers|ies|es)|\W.*")
 _BEFORE_VERB = word_set("always never ever do not only please to just also")
-_CONTINUES_ACTION = word_set("not even unless except never always or")
+_CONTINUES_ACTION = word_set("not even unless except never ever always or")
+_POINTERS = word_set("it that them this those")
+_CODE = re.compile(r"[a-z][A-Z][a-z]+[A-Z]|[_/`]|--|\w\.\w")
 _PURPOSES = word_set("for as")
 _NAME_PARTICLES = word_set("de del der den di da van von bin al la le")
-_NOT_A_NAME = re.compile(r".*(?:[\d_/.@]|'s$)|.{3,}(?:ing|ed|ish|ful|less|ous|ive|ble|ist|ese)$")
+_NAME = re.compile(r"[^\W\d_]+(?:(?:-|'(?!s$)|\.(?=.\b))[^\W\d_]+)*")
+_ADJECTIVAL = re.compile(r".{3,}(?:ing|ed|ish|ful|less|ous|ive|ble|ist|ally|tic)")
 
 
 class Shapes:
-    """The shapes that a rule's `value` can name, each from captured words to none or more values."""
+    """The shapes that a rule's `value` can name. Each turns captured words into values."""
 
     def __init__(self, message: str, rules: RuleSet) -> None:
         self._message = message
@@ -58,14 +64,17 @@ class Shapes:
         return [words] if (words := self._trimmed(words)) else []
 
     def _thing(self, words: Words) -> list[Words]:
-        words = self._trimmed(_until(words, lambda word: bool(word.pause)))
-        words = _until(words, lambda word: word.text in ("that", "which", "who", "where"))
+        words = _until(self._phrase(words), lambda word: word.text in _RELATIVES)
+        if len(words) > 1 and words[0].text == "to":  # "to work early"
+            return [words[:1] + thing for thing in self._thing(words[1:])]
         texts = [word.text for word in words]
         if not 0 < len(texts) <= MAX_THING_WORDS or texts[0] in _NOT_A_START:
             return []
-        if any(text in AUXILIARIES - {"be", "do"} or text in PRONOUNS - {"me"} for text in texts):
+        if texts[-1] in _DANGLING or not _NOT_IN_A_THING.isdisjoint(texts):
             return []
-        return [] if self._rules.is_listed("vague", _head(words)[-1].text) else [words]
+        head = [word.text for word in _head(words) if not word.text.isdecimal()]
+        pointing = len(head) == 1 or texts[0] in ARTICLES or texts[-1] == "one"
+        return [] if pointing and head and self._rules.is_listed("vague", head[-1]) else [words]
 
     def _things(self, words: Words) -> list[Words]:
         return self._each(self._thing, words)
@@ -75,10 +84,9 @@ class Shapes:
 
     def _taste(self, words: Words) -> list[Words]:
         """A kind of thing. "The new header" is a remark on the work at hand."""
-        words = words[1:] if words[0].text == "to" and len(words) > 1 else words
         for thing in self._thing(words):
             head = _head(thing)
-            general = len(head) < 3 and not self._rules.is_listed("work_at_hand", head[-1].text)
+            general = not self._rules.listed("work_at_hand").anywhere.search(spelled(head))
             if thing[0].text != "the" or general or self._is_capitalised(head[-1]):
                 return [thing]
         return []
@@ -88,12 +96,10 @@ class Shapes:
 
     def _tool(self, words: Words) -> list[Words]:
         """A named product, with what it is for."""
-        words = self._trimmed(_until(words, lambda word: bool(word.pause)))
+        words = self._phrase(words)
         head = _head(words)
-        if not self._thing(head) or len(head) > 4 or not any(map(self._is_product, head)):
-            return self._listed_tool(head)
-        if head[0].text in ARTICLES and not any(map(self._is_capitalised, head)):
-            return self._listed_tool(head)
+        if not head or not self._is_product(head):
+            return []
         rest = words[len(head) :]
         if rest and rest[0].text in _PURPOSES:
             purpose = _until(rest, lambda word: word.text in ("instead", "over", "rather", "and"))
@@ -101,19 +107,12 @@ class Shapes:
                 return [head + purpose]
         return [head]
 
-    def _listed_tool(self, head: Words) -> list[Words]:
-        name = spelled(word for word in head if word.text not in ARTICLES).strip()
-        return [head] if self._rules.is_listed("tool", name) else []
-
     def _place(self, words: Words) -> list[Words]:
-        place = _head(self._trimmed(_until(words, lambda word: bool(word.pause))))
+        place = _head(self._phrase(words))
         if not self._thing(place) or len(place) > 4 or place[0].text in ("a", "an", "my", "our"):
             return []
-        name = spelled(place).strip()
-        if not self._rules.is_listed("place", name) and (
-            not self._is_proper(place[-1])
-            or re.search(r"[\d/_]|\.\w\w|ing$", place[-1].text if name.islower() else "")
-            and not self._is_capitalised(place[-1])
+        if not self._rules.is_listed("place", spelled(place).strip()) and (
+            not self._is_coined(place[-1])
             or any(self._rules.is_listed("tool", word.text) for word in place)
         ):
             return []
@@ -127,7 +126,7 @@ class Shapes:
         return [place]
 
     def _employer(self, words: Words) -> list[Words]:
-        phrase = self._trimmed(_until(words, lambda word: bool(word.pause)))
+        phrase = self._phrase(words)
         head = _head(phrase)
         rest = phrase[len(head) :]
         if rest and rest[0].text == "of":  # "the University of Leeds"
@@ -139,24 +138,32 @@ class Shapes:
         named = head[0].text not in ARTICLES and not is_everyday(head[0].text)
         return [head] if named or any(map(self._is_capitalised, head)) else []
 
-    def _nickname(self, words: Words) -> list[Words]:
-        """What follows words that promise a name."""
-        words = self._trimmed(_until(words, lambda word: bool(word.pause)))
+    def _name(self, words: Words) -> list[Words]:
+        """What follows words that promise a name, such as "call me"."""
+        words = self._phrase(words)
         name = list(takewhile(self._may_be_name, words))
         rest = words[len(name) :]
-        if 0 < len(name) <= 4 and (not rest or rest[0].text in FUNCTION_WORDS):
+        if 0 < len(name) <= 4 and (not rest or rest[0].text in FUNCTION_WORDS - AUXILIARIES):
             return [name]
         return []
 
-    def _name(self, words: Words) -> list[Words]:
-        """A name with nothing to vouch for it, as after "I'm"."""
-        for name in self._nickname(words):
-            first, typed = name[0].text, self.written(name[:1])
-            if self._rules.is_listed("given_name", first):
-                return [name] if typed.istitle() or not is_ordinary(first) else []
-            if typed.istitle() and not is_ordinary(first) and len(first) > 2:
-                return [name]
+    def _likely_name(self, words: Words) -> list[Words]:
+        """A name that is not also a word or a product, as after "hi, I'm"."""
+        for name in self._name(words):
+            first = name[0]
+            if self._rules.is_listed("given_name", first.text):
+                return [name] if self._is_proper(first) or not is_everyday(first.text) else []
+            if not is_ordinary(first.text) and not self._rules.is_listed("tool", first.text):
+                return [] if _ADJECTIVAL.fullmatch(first.text) else [name]
         return []
+
+    def _certain_name(self, words: Words) -> list[Words]:
+        """A name with nothing to vouch for it, as after a bare "I'm"."""
+        return [
+            name
+            for name in self._likely_name(words)
+            if self.written(name[:1]).istitle() or self._rules.is_listed("given_name", name[0].text)
+        ]
 
     def _action(self, words: Words) -> list[Words]:
         """Something to do, from its verb on, that makes sense away from the conversation."""
@@ -171,34 +178,45 @@ class Shapes:
         verb = next((n for n, text in enumerate(texts) if text not in _BEFORE_VERB), None)
         if verb is None or len(words) > MAX_ACTION_WORDS:
             return []
-        if not is_verb(texts[verb]) and texts[verb - 1 : verb + 1] not in (
-            ["do", "the"],
-            ["do", "my"],
-        ):
+        if texts[verb - 1] == "do" and texts[verb] in ARTICLES:  # "do my taxes"
+            verb -= 1
+        if not is_verb(texts[verb]):
             return []
         objects = [text for text in texts[verb + 1 :] if text not in FUNCTION_WORDS]
         if all(self._rules.is_listed("vague", text) for text in objects):
-            return []
-        return [] if texts[verb + 1] in ("it", "that", "them", "this", "those") else [words]
+            complete = bool(self._rules.listed("complete_verb").regex.match(spelled(words[verb:])))
+            return [words] if complete and _POINTERS.isdisjoint(texts) else []
+        return [] if texts[verb + 1] in _POINTERS else [words]
+
+    def _habit(self, words: Words) -> list[Words]:
+        """An action that names no identifier, path or flag, which would tie it to one task."""
+        return [each for each in self._action(words) if not _CODE.search(self.written(each))]
 
     def _each(self, shape: Callable[[Words], list[Words]], words: Words) -> list[Words]:
         """The items of "a, b and c", up to the first that is something else."""
-        items: list[Words] = [[]]
-        joined = 0  # How many items there are up to the one after the last "and".
-        for word in self._trimmed(words):
-            if word.text in ("and", "or", "nor") or (word.pause == "," and items[-1]):
-                items += [[]] if items[-1] else []
-                joined = len(items) if word.text in CONJUNCTIONS else joined
-            if word.text not in ("and", "or", "nor"):
-                items[-1].append(word)
-        # With no "and", two parts are a thing and a remark: "I love Go, great language".
-        items = items[: joined or (len(items) if len(items) > 2 else 1)]
-        values = shape(items[0]) if items[0] else []
-        for item in items[1:] if values else ():
-            if not item or self._is_predicate(item) or not (value := shape(item)):
+        values: list[Words] = []
+        words = words[1:] if words[0].text in ("both", "either") else words
+        for item in self._items(self._trimmed(words)):
+            if (values and self._is_predicate(item)) or not (value := shape(item)):
                 break
             values += value
         return values
+
+    def _items(self, words: Words) -> list[Words]:
+        items: list[Words] = [words[:1]] if words else []
+        joined = 0  # How many items there are up to the one after the last "and".
+        for previous, word in pairwise(words):
+            # "Trips with friends and family" and "short, clear names" are one thing each.
+            whole = self._is_adjective(previous) or len(_head(items[-1])) < len(items[-1])
+            if word.text in ("and", "or", "nor") and (word.pause or not whole):
+                items.append([])
+                joined = len(items)
+            elif word.pause == "," and items[-1] and not self._is_adjective(previous):
+                items.append([word])
+            else:
+                items[-1].append(word)
+        # With no "and", two parts are a thing and a remark: "I love Go, great language".
+        return list(filter(None, items[: joined or (len(items) if len(items) > 2 else 1)]))
 
     def _is_predicate(self, item: Words) -> bool:
         first = item[0].text
@@ -206,6 +224,14 @@ class Shapes:
             return True
         acts = is_verb(first) or first.endswith("ed")
         return acts and len(item) > 1 and item[1].text in ARTICLES | PRONOUNS | {"to"}
+
+    def _phrase(self, words: Words) -> Words:
+        """The words up to the first pause, other than one between adjectives."""
+        for n, (previous, word) in enumerate(pairwise(words), 1):
+            joined = word.pause == ("," if self._is_adjective(previous) else ".")  # "Dr. Li"
+            if word.pause and not joined:
+                return self._trimmed(words[:n])
+        return self._trimmed(words)
 
     def _trimmed(self, words: Words, tails: str = "tail") -> Words:
         """Without "these days", "lol" and the like, nor what follows them."""
@@ -216,6 +242,9 @@ class Shapes:
             words = words[:-1]
         return words
 
+    def _is_adjective(self, word: Word) -> bool:
+        return self._rules.is_listed("adjective", word.text)
+
     def _is_capitalised(self, word: Word) -> bool:
         return self._message[word.start].isupper() and word.text != "i"
 
@@ -224,19 +253,34 @@ class Shapes:
             return False
         return self._is_capitalised(word) or not is_ordinary(word.text)
 
-    def _is_product(self, word: Word) -> bool:
-        if self._rules.is_listed("tool", word.text):
+    def _is_coined(self, word: Word) -> bool:
+        """Capitalised, or not built like an English word, a path or a number."""
+        return self._is_proper(word) and (
+            self._is_capitalised(word) or not _DERIVED.fullmatch(word.text)
+        )
+
+    def _is_product(self, words: Words) -> bool:
+        name = [word for word in words if word.text not in ARTICLES]
+        if self._rules.is_listed("tool", spelled(name).strip()):
             return True
-        inflected = word.text.endswith(("ing", "ed")) and not self._is_capitalised(word)
-        return self._is_proper(word) and not inflected and not re.search("[/_]", word.text)
+        if len(words) > 4 or not self._thing(words):
+            return False
+        if len(name) < len(words):
+            return any(map(self._is_capitalised, name))
+        return self._rules.is_listed("tool", name[0].text) or self._is_coined(name[0])
 
     def _may_be_name(self, word: Word) -> bool:
         text = word.text
         if text in _NAME_PARTICLES or self._rules.is_listed("given_name", text):
             return True
-        if _NOT_A_NAME.match(text) or self._rules.is_listed("not_a_name", text):
+        if text in FUNCTION_WORDS or not _NAME.fullmatch(text):
             return False
-        return self._is_proper(word) and not self._rules.is_listed("tool", text)
+        if self._rules.is_listed("not_a_name", text):
+            return False
+        if self._is_capitalised(word) and not self.written([word]).isupper():
+            return True
+        plain_word = is_everyday(text) or (is_ordinary(text) and len(text) > 5)
+        return not plain_word and not _ADJECTIVAL.fullmatch(text)
 
 
 def _until(words: Words, stops: Callable[[Word], bool]) -> Words:

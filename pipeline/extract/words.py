@@ -24,7 +24,7 @@ _SPELLINGS = {
     "i'm": "i am", "im": "i am", "ive": "i have", "weve": "we have", "youre": "you are",
     "its": "it is", "thats": "that is", "whats": "what is", "let's": "let us", "lets": "let us",
     "can't": "can not", "cant": "can not", "cannot": "can not", "won't": "will not",
-    "wont": "will not", "gonna": "going to", "gotta": "got to", "wanna": "want to",
+    "wont": "will not", "gonna": "going to", "favour": "favor", "gotta": "need to", "wanna": "want to",
     "u": "you", "ur": "your", "pls": "please", "plz": "please", "w/": "with", "luv": "love",
     "favourite": "favorite", "fav": "favorite", "fave": "favorite", "to-do": "todo",
     "cuz": "because", "coz": "because", "bc": "because", "tho": "though", "b4": "before",
@@ -38,9 +38,9 @@ _FILLERS = word_set(
     "primarily much strongly vastly quite pretty very super so officially now already all both "
     "simply seriously literally completely fully typically normally eventually ultimately "
     "particularly especially severely deathly highly mildly slightly fucking freaking even rly "
-    "desperately urgently thoroughly originally exclusively strictly successfully"
+    "sorta actively secretly naturally desperately urgently thoroughly originally exclusively strictly successfully"
 )
-_BEFORE_FILLER = AUXILIARIES | word_set("i we not")
+_BEFORE_FILLER = AUXILIARIES | word_set("i we not us")
 
 
 class Word(NamedTuple):
@@ -75,6 +75,7 @@ def spelled(words: Iterable[Word]) -> str:
 def vocabulary(text: str) -> set[str]:
     """Roughly the words that `split_words` would find, at a fraction of its cost."""
     found = set(text.lower().translate(_BREAKS).split())
+    found.update([word for sign in "&+>→" if sign in text for word in ("and", "over", "to")])
     found.update([word[:-2] for word in found if word.endswith("'s")])
     for short in found & _EXPANDED.keys():
         found.update(_EXPANDED[short])

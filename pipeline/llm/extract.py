@@ -11,8 +11,8 @@ from memwell.pipeline.event_text import event_text
 from memwell.pipeline.extract.claims import make_claim
 from memwell.pipeline.extract.english import key_words
 from memwell.pipeline.extract.prose import Sentence
-from memwell.pipeline.extract.rules import RuleSet, unsettled
-from memwell.pipeline.extract.ruleset import Rule
+from memwell.pipeline.extract.reader import Reader
+from memwell.pipeline.extract.ruleset import Rule, RuleSet
 from memwell.pipeline.fact import Claim
 from memwell.pipeline.llm.answers import Answer, Proposal, load_answers, save_answers
 from memwell.pipeline.llm.client import BadReply, Messages, complete, worst_case
@@ -181,7 +181,7 @@ class _Asker:
     def _worth_asking(self, event: MemoryEvent) -> list[Sentence]:
         """The message's unsettled statements, as far as one request has room for them."""
         room, sentences = self._room // 2, []
-        for sentence in unsettled(event, self._rules):
+        for sentence in Reader(event, self._rules).unsettled():
             if len(key_words(sentence.masked)) > 1:
                 room -= estimate_tokens(sentence.text) + 1
                 if room < 0:

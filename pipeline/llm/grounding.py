@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from memwell.pipeline.extract.english import NEGATIONS, key_words
 from memwell.pipeline.extract.prose import QUOTED, Sentence
@@ -47,7 +48,7 @@ def _fits(fact: Proposal, rule: Rule, rules: RuleSet) -> bool:
     """A name must look like one, and no value may be a whole sentence or a bare "it"."""
     words = split_words(fact.value)
     if rule.kind == "name":
-        return Shapes(fact.value, rules).read("nickname", words) == [words]
+        return Shapes(fact.value, rules).read("name", words) == [words]
     vague = all(rules.is_listed("vague", word.text) for word in words[-1:]) and len(words) < 3
     return not vague and words[0].text not in ("i", "we", "you", "it", "that", "this")
 
@@ -55,7 +56,7 @@ def _fits(fact: Proposal, rule: Rule, rules: RuleSet) -> bool:
 def _clause(sentence: str, start: int, value: frozenset[str]) -> str:
     """The words of the clauses that hold the value, so that a quote cannot crop a "not" away."""
     cuts = [0, *(found.end() for found in _CLAUSE_BREAK.finditer(sentence)), len(sentence)]
-    parts = [sentence[a:b] for a, b in zip(cuts, cuts[1:], strict=False) if b > start]
+    parts = [sentence[a:b] for a, b in pairwise(cuts) if b > start]
     holding = [n for n, part in enumerate(parts) if value & key_words(part)] or [0]
     first = holding[0]
     # A bare item of a list takes its meaning from what leads up to it.

@@ -1,0 +1,114 @@
+"""Precision and recall of the extraction rules on the model-labelled sets in sentences/.
+
+    python -m benchmarks.extraction [--misses] [SET…]
+    python -m benchmarks.extraction --read PATH…     # prints every fact found in these logs
+
+A line of a set is `message => label; label`, or a bare message for a trap, with ⏎ for a line
+break. A label is `kind: words`, where `kind/kind` allows either and `not words` wants a negative
+fact. A fact is right if its kind and polarity match a label and it holds the label's words.
+"""
+
+import argparse
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from memwell import Memory
+from memwell.pipeline.event import USER_MESSAGE, MemoryEvent
+from memwell.pipeline.extract.endings import is_prohibition
+from memwell.pipeline.extract.english import key_words
+from memwell.pipeline.extract.rules import rule_claims
+from memwell.pipeline.extract.ruleset import read_rules
+from memwell.pipeline.fact import Claim
+from memwell.pipeline.plaintext import one_line
+
+SETS = Path(__file__).with_name("sentences")
+NEGATIVE = ("dislikes", "dropped", "decided against", "does not")
+
+
+@dataclass
+class Score:
+    statements: int = 0
+    traps: int = 0
+    right: int = 0
+    wrong: list[str] = field(default_factory=list)
+    missed: list[str] = field(default_factory=list)
+
+    @property
+    def precision(self) -> float:
+        return self.right / max(self.right + len(self.wrong), 1)
+
+    @property
+    def recall(self) -> float:
+        return self.right / max(self.right + len(self.missed), 1)
+
+
+def read_set(path: Path) -> list[tuple[str, list[str]]]:
+    lines = (line.partition(" => ") for line in path.read_text(encoding="utf-8").splitlines())
+    return [
+        (message.replace("⏎", "\n"), labels.split("; ") if labels else [])
+        for message, _, labels in lines
+        if message
+    ]
+
+
+def is_right(claim: Claim, label: str) -> bool:
+    kinds, _, words = label.partition(": ")
+    negative = claim.predicate.startswith(NEGATIVE) or is_prohibition(claim.value)
+    return (
+        claim.kind in kinds.split("/")
+        and negative == words.startswith("not ")
+        and key_words(words) <= key_words(f"{claim.predicate} {claim.value}")
+    )
+
+
+def score(path: Path) -> Score:
+    result, rules = Score(), read_rules()
+    for message, labels in read_set(path):
+        result.statements += bool(labels)
+        result.traps += not labels
+        event = MemoryEvent(id="1", type=USER_MESSAGE, data={"message": message})
+        for claim in filter(lambda claim: claim.value, rule_claims(event, rules)):
+            if label := next((label for label in labels if is_right(claim, label)), None):
+                labels.remove(label)
+                result.right += 1
+            else:
+                result.wrong.append(f"{message!r}: {claim.kind}, {claim.predicate} {claim.value}")
+        result.missed += [f"{message!r}: {label}" for label in labels]
+    return result
+
+
+def print_facts(paths: list[str]) -> None:
+    with tempfile.TemporaryDirectory() as home, Memory(home) as memory:
+        ingest = [sys.executable, "-m", "memwell", "ingest", "--no-index", "--home", home]
+        subprocess.run([*ingest, *paths], check=False)
+        messages, rules = memory.get_by_type(USER_MESSAGE), read_rules()
+        claims = [claim for event in messages for claim in rule_claims(event, rules) if claim.value]
+    for claim in claims:
+        print(one_line(f"{claim.kind}: {claim.predicate} {claim.value} <- {claim.quote}"))
+    print(f"{len(claims)} facts in {len(messages)} messages")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("sets", nargs="*", type=Path, default=sorted(SETS.glob("*.txt")))
+    parser.add_argument("--misses", action="store_true", help="list wrong and missed facts")
+    parser.add_argument("--read", nargs="+", metavar="PATH", help="list the facts in these logs")
+    args = parser.parse_args()
+    if args.read:
+        print_facts(args.read)
+        return
+    print(f"{'set':<16}{'with facts':>11}{'traps':>7}{'precision':>11}{'recall':>8}")
+    for path in args.sets:
+        result = score(path)
+        counts = f"{path.stem:<16}{result.statements:>11}{result.traps:>7}"
+        print(f"{counts}{result.precision:>11.3f}{result.recall:>8.3f}")
+        if args.misses:
+            print(*(f"  wrong  {line}\n" for line in result.wrong), sep="", end="")
+            print(*(f"  missed {line}\n" for line in result.missed), sep="", end="")
+
+
+if __name__ == "__main__":
+    main()
