@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from memwell.connectors.formats import Origin
-from memwell.connectors.json_records import json_formats
+from memwell.connectors.json_records import json_formats, written_at
 from memwell.pipeline import jsonio
 from memwell.pipeline.event import MemoryEvent, parse_event
 from memwell.pipeline.identity import ContentIds
@@ -14,17 +14,17 @@ _FIELDS = {"id", "timestamp", "type", "data", "metadata"}
 
 class _Converter:
     def __init__(self, origin: Origin) -> None:
-        self._zone, self._modified = origin.options.zone, origin.modified
+        self._origin, self._zone = origin, origin.options.zone
         self._ids = ContentIds()
         self._counted = False  # Some id depends on the lines before it.
 
     def event(self, record: Any, line: bytes | None = None) -> MemoryEvent:
         if type(record) is dict and not record.get("id"):
             self._counted = True
-            if self._modified and record.get("timestamp") in (None, ""):
+            if record.get("timestamp") in (None, "") and self._origin.modified:
                 # A file can be read again, so its untimed records are not "happening now".
                 line = line or jsonio.dumps(record)
-                record["timestamp"] = self._modified
+                record["timestamp"] = written_at(self._origin)
         return parse_event(record, self._zone, self._ids, line)
 
     def state(self) -> Any:

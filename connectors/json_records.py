@@ -12,6 +12,7 @@ from io import BytesIO
 from itertools import islice
 from typing import Any, BinaryIO, Protocol
 
+from memwell.connectors.files.content import file_time
 from memwell.connectors.formats import DocumentFormat, Format, LineFormat, Origin
 from memwell.connectors.source import Batch
 from memwell.pipeline import jsonio
@@ -62,6 +63,14 @@ def json_formats(
             partial(_read_document, converter),
         ),
     )
+
+
+def written_at(origin: Origin) -> str | None:
+    """The time for a record that has none. A tailed file's moves on while its parser lives."""
+    if origin.path and origin.modified:
+        with suppress(OSError):
+            return max(file_time(origin.path.stat().st_mtime), origin.modified)
+    return origin.modified
 
 
 def is_document(head: bytes) -> bool:

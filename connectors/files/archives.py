@@ -5,12 +5,12 @@ import zlib
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import replace
-from datetime import UTC, datetime, tzinfo
+from datetime import datetime, tzinfo
 from functools import partial
 from itertools import accumulate
 from typing import TYPE_CHECKING, BinaryIO
 
-from memwell.connectors.files.content import Content, Damaged
+from memwell.connectors.files.content import Content, Damaged, file_time
 from memwell.connectors.files.streams import CHUNK_BYTES, as_file, chunks_at, chunks_of
 from memwell.pipeline.errors import MemwellError
 from memwell.pipeline.times import format_time
@@ -161,13 +161,12 @@ def _tar_members(content: Content) -> Iterator[Content]:
             for member in archive:
                 if member.isfile() and (stream := archive.extractfile(member)):
                     _check_size(content, member.size)  # A sparse member grows as it is read.
-                    modified = datetime.fromtimestamp(min(max(member.mtime, 0), 1e10), UTC)
                     with spooled(chunks_of(stream)) as file:
                         yield Content(
                             name=f"{content.name}/{os.path.normpath(member.name)}",
                             chunks=partial(chunks_at, file.fileno()),
                             size=member.size,
-                            modified=format_time(modified),
+                            modified=file_time(member.mtime),
                         )
     except tarfile.TarError as error:
         raise Damaged(content.name, error) from None

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 
@@ -9,8 +10,14 @@ from memwell.connectors.files.encoding import GUESSED, find_encoding, pieces, wi
 from memwell.connectors.files.streams import as_file, take
 from memwell.connectors.formats import Origin, ReadOptions
 from memwell.pipeline.errors import MemwellError
+from memwell.pipeline.times import format_time
 
 HEAD_BYTES = 1 << 16
+
+
+def file_time(seconds: float) -> str:
+    """A modification time as a timestamp. File systems and archives can hold absurd ones."""
+    return format_time(datetime.fromtimestamp(min(max(int(seconds), 0), 10**10), UTC))
 
 
 class Damaged(MemwellError):

@@ -4,7 +4,7 @@ import os
 import stat
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
@@ -15,6 +15,7 @@ from memwell.connectors.files.source import FileSource, Reading, Tally
 from memwell.connectors.files.streams import chunks_of
 from memwell.connectors.formats import ReadOptions
 from memwell.connectors.runner import Report, Runner
+from memwell.pipeline.errors import WriteError
 from memwell.pipeline.store import Store
 from memwell.pipeline.times import find_zone
 
@@ -67,6 +68,10 @@ def ingest_paths(
                     on_progress(done + min(position, each.size), total)
         except OSError as error:
             result.files.failures.append(unreadable(error, each.path))
+        except WriteError:
+            raise
+        except Exception as error:  # Even a parser's bug must not stop the other files.
+            result.files.failures.append(f"reading {each.path} hit a bug; report {error!r:.200}")
         done += each.size
     return result
 
@@ -78,7 +83,7 @@ def unreadable(error: OSError, path: str) -> str:
 def unrecognised(path: str, reading: Reading) -> str:
     return (
         f"{path} holds nothing in a format that memwell recognises; save a spreadsheet as CSV, "
-        f"or name the format to see what is wrong: --format {format_names(reading.formats)}"
+        f"or see what is wrong by giving --format with one of: {format_names(reading.formats)}"
     )
 
 
@@ -101,8 +106,10 @@ def _inputs(given: str, reading: Reading, result: Ingested) -> Iterator[_Input]:
         result.warnings.append(f"{given} was not read: it matches files.exclude in memwell.toml")
     elif stat.S_ISDIR(status.st_mode):
         for entry in reading.paths.walk(real, fail):
-            with suppress(FileNotFoundError):
+            try:
                 yield _Input(entry.path, entry.stat().st_size, named=False)
+            except OSError as error:
+                fail(error)
     else:
         folder, name = os.path.split(given)  # A link keeps its own name, which may name a sensor.
         yield _Input(os.path.join(os.path.realpath(folder), name), status.st_size, named=True)

@@ -5,14 +5,13 @@ import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from memwell.connectors.files.archives import is_packed, unpack
 from memwell.connectors.files.body import read_whole, with_project
-from memwell.connectors.files.content import HEAD_BYTES, Content
+from memwell.connectors.files.content import HEAD_BYTES, Content, file_time
 from memwell.connectors.files.detect import FORMATS, detect, only
 from memwell.connectors.files.lag import PREFIX, signature
 from memwell.connectors.files.lines import BATCH_BYTES, WINDOW_BYTES, Fingerprint, LineReader, Place
@@ -22,7 +21,6 @@ from memwell.connectors.formats import Format, LineFormat, ReadOptions
 from memwell.connectors.source import Batch
 from memwell.pipeline.errors import MemwellError, WriteError
 from memwell.pipeline.store import Store
-from memwell.pipeline.times import format_time
 
 # How long a file must be still before it counts as finished.
 QUIET_SECONDS = 5.0
@@ -96,14 +94,13 @@ class FileSource:
         return bool(place) and self._fingerprint(place["offset"]).digest() == place["check"]
 
     def _content(self, status: os.stat_result) -> Content:
-        modified = datetime.fromtimestamp(min(max(int(status.st_mtime), 0), 1e10), UTC)
         return Content(
             name=self._path,
             chunks=self._chunks,
             size=status.st_size,
             descriptor=self._descriptor,
             path=None if self.live else Path(self._path),
-            modified=None if self.live else format_time(modified),
+            modified=None if self.live else file_time(status.st_mtime),
         )
 
     def _chunks(self, start: int = 0) -> Iterator[bytes]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from memwell.connectors.formats import Origin
 from memwell.connectors.github.payload import github_event
-from memwell.connectors.json_records import json_formats
+from memwell.connectors.json_records import json_formats, written_at
 from memwell.pipeline import jsonio
 from memwell.pipeline.errors import BadRecord
 from memwell.pipeline.event import MemoryEvent
@@ -66,7 +66,7 @@ class _Converter:
             raise BadRecord("this is not a GitHub payload; save each as GitHub sent it")
         name = _event_name(record, PurePath(self._origin.name).parent.name)
         event_id = self._ids.next(jsonio.dumps(record))
-        return github_event(name, record, event_id, self._origin.modified)
+        return github_event(name, record, event_id, written_at(self._origin))
 
     def state(self) -> None:
         return None

@@ -13,7 +13,7 @@ from memwell.connectors.runner import Runner
 from memwell.pipeline.config.files import Watch
 from memwell.pipeline.errors import WriteError
 from tests.files.lines import append, line, lines, messages, readings
-from tests.support import said, wait_for
+from tests.support import said, stored, wait_for
 
 HEADER = b"time,level\n"
 
@@ -155,6 +155,17 @@ def test_half_a_row_waits_for_as_long_as_its_writer_is_there(runner, folder, mon
             writer.write(b"5")
         wait_for(lambda: len(readings(runner.store)) > 2)
     assert readings(runner.store) == [1, 25, 30]
+
+
+def test_an_untimed_line_takes_the_time_at_which_it_was_written(runner, folder):
+    log = folder / "log"
+    log.write_bytes(line("old", timestamp=None))
+    os.utime(log, (0, 0))
+    with tailing(runner, folder):
+        holds(runner, "old")
+        append(log, line("new", timestamp=None))
+        holds(runner, "old", "new")
+    assert [event["timestamp"] > "2000" for event in stored()] == [False, True]
 
 
 def test_a_rewritten_document(runner, folder):
