@@ -18,9 +18,8 @@ from memwell.pipeline.event import (
 from memwell.pipeline.event_text import event_text
 from memwell.pipeline.extract.github import state_of
 from memwell.pipeline.fact import Fact
-from memwell.pipeline.ltm.read import find_facts
+from memwell.pipeline.ltm.read import facts_citing, find_facts
 from memwell.pipeline.plaintext import estimate_tokens
-from memwell.pipeline.recall.engine import Recaller
 from memwell.pipeline.recall.hit import Hit, Question
 from memwell.pipeline.remembered import Citer, remembered
 from memwell.pipeline.rounds.sync import is_outdated, sync_rounds
@@ -64,7 +63,11 @@ def related_hits(
     """What bears on a task, in this project or in none, and is fit to hand over unasked."""
     if not text.strip():
         return []
-    question = Question(text, k=30, exclude_conversation=exclude_conversation, semantic=False)
+    from memwell.pipeline.recall.engine import Recaller
+
+    question = Question(
+        text, k=2 * _RELATED, exclude_conversation=exclude_conversation, semantic=False
+    )
     with closing(Recaller(store)) as recaller:
         hits = recaller.recall(question).hits
     fitting = (
@@ -140,7 +143,11 @@ def _recent_requests(store: Store, project: str | None) -> list[MemoryEvent]:
         key=lambda events: event_order(events[0]),
         reverse=True,
     )
-    return [e for events in latest[:_RECENT_CONVERSATIONS] for e in events[:1] + events[1:][-1:]]
+    ends = [e for events in latest[:_RECENT_CONVERSATIONS] for e in events[:1] + events[1:][-1:]]
+    # Quoting a decision that has since been reversed would put it back in the agent's mind.
+    facts = facts_citing(store, [event.id for event in ends])
+    outdated = {event_id for fact in facts if fact.valid_to for event_id in fact.event_ids}
+    return [event for event in ends if event.id not in outdated]
 
 
 def _recent_messages(store: Store, project: str | None) -> Iterator[MemoryEvent]:

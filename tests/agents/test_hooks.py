@@ -78,6 +78,14 @@ def test_context_shares_its_budget_and_the_hook_stays_under_the_cap(memory):
     assert memwell_json("context", "--budget", "1") == {"text": "", "sections": {}}
 
 
+def test_context_leaves_out_what_no_longer_holds(memory):
+    moved = said("I moved to Lisbon last week.", "2026-03-09T10:00:00Z")
+    memory.log_many([said("I live in Berlin, by the way."), moved])
+    known = memwell("context", "where do I live").stdout
+    assert "Lisbon" in section(known, "Who the user is")
+    assert "Berlin" not in known
+
+
 def test_a_large_backlog_is_worked_off_in_the_background(memory, store):
     padding = {"content": "lorem ipsum " * 10_000}
     for _ in range(60):

@@ -1,54 +1,69 @@
 """Keeps facts and indexes current for hooks, which have no daemon to rely on and must not stall.
 
 A small backlog is worked off on the spot. A large one goes to a detached process, which is this
-module run as a program, and the hook answers from what is already there.
+module run as a program, and the hook answers from what is already there. Each function imports
+only what its own hook needs.
 """
 
 import os
+import sqlite3
 import subprocess
 import sys
 import threading
 from contextlib import ExitStack
 from pathlib import Path
 
-from memwell.pipeline import consolidate as facts
+from memwell.flows.app.cli.output import warn
 from memwell.pipeline.disk import locked
-from memwell.pipeline.index import search
+from memwell.pipeline.errors import MemwellError
 from memwell.pipeline.store import Store
 
-_INLINE_BYTES = 2 << 20
+_INLINE_BYTES = 4 << 20
+# Lower, so that a session's end leaves the next one's start well inside its limit.
+_DETACH_BYTES = 1 << 20
 # Only reached while another process is consolidating at length, as in a reindex.
 _PATIENCE_SECONDS = 4
+_PASSES = 3
 
 
 def freshen_facts(store: Store) -> None:
     """Have the facts cover the whole log, if that is quick."""
-    backlog = facts.backlog(store)
-    if backlog > _INLINE_BYTES:
+    from memwell.pipeline.consolidate import backlog
+
+    if backlog(store) > _INLINE_BYTES:
         _detach(store)
-    elif facts.is_stale(store):
-        worker = threading.Thread(target=_consolidate, args=(store.home,), daemon=True)
-        worker.start()
-        worker.join(_PATIENCE_SECONDS)
+        return
+    worker = threading.Thread(target=_consolidate, args=(store.home,), daemon=True)
+    worker.start()
+    worker.join(_PATIENCE_SECONDS)
 
 
 def index_is_near(store: Store) -> bool:
     """Whether a recall, which first catches the index up, would be quick."""
-    if search.backlog(store) <= _INLINE_BYTES:
+    from memwell.pipeline.index.search import backlog
+
+    if backlog(store) <= _INLINE_BYTES:
         return True
     _detach(store)
     return False
 
 
 def limit_backlog(store: Store) -> None:
-    """After storing events, see that the next hook has little left to do."""
-    if max(facts.backlog(store), search.backlog(store)) > _INLINE_BYTES:
+    """After storing events, see that the next session's start has little left to do."""
+    from memwell.pipeline.consolidate import backlog
+
+    if backlog(store) > _DETACH_BYTES:
         _detach(store)
 
 
 def _consolidate(home: Path) -> None:
-    with Store(home) as store:
-        facts.consolidate(store, llm=False)
+    from memwell.pipeline.consolidate import consolidate
+
+    try:
+        with Store(home) as store:
+            consolidate(store, llm=False)
+    except (MemwellError, OSError, sqlite3.Error) as error:  # The facts so far still serve.
+        warn(f"facts may be out of date: {error}")
 
 
 def _detach(store: Store) -> None:
@@ -69,10 +84,16 @@ def _detach(store: Store) -> None:
 
 
 def _catch_up(home: str) -> None:
+    from memwell.pipeline.consolidate import consolidate, is_stale
+    from memwell.pipeline.index.search import catch_up
+
     os.nice(10)
     with Store(home) as store:
-        facts.consolidate(store, llm=False)
-        search.catch_up(store)
+        for _ in range(_PASSES):  # Hooks that store events meanwhile start no second process.
+            consolidate(store, llm=False)
+            catch_up(store)
+            if not is_stale(store):
+                break
 
 
 if __name__ == "__main__":

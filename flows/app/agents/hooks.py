@@ -7,6 +7,7 @@ from pathlib import Path
 from memwell.connectors.conversations.injected import user_parts
 from memwell.connectors.conversations.transcript import project_of
 from memwell.flows.app.agents.freshness import freshen_facts, index_is_near, limit_backlog
+from memwell.flows.app.cli.output import warn
 from memwell.pipeline.briefing import briefing, briefing_text, related_hits
 from memwell.pipeline.event import USER_MESSAGE
 from memwell.pipeline.index.terms import terms
@@ -84,7 +85,9 @@ def _store_transcript(store: Store, request: Request) -> str:
         subagents = sorted((transcript.with_suffix("") / "subagents").rglob("*.jsonl"))
         with Runner(store) as runner:
             options = read_options(store, format="claude-code")
-            ingest_paths(runner, [transcript, *subagents], options)
+            result = ingest_paths(runner, [transcript, *subagents], options)
+        for failure in result.files.failures:
+            warn(failure)
         limit_backlog(store)
     return ""
 

@@ -17,6 +17,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from importlib import import_module
+from io import TextIOWrapper
 
 from memwell.flows.app.agents import reading
 from memwell.flows.app.agents.chat import Chat
@@ -62,6 +63,8 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _lines() -> Iterator[str]:
+    if isinstance(sys.stdin, TextIOWrapper):
+        sys.stdin.reconfigure(errors="replace")
     if interactive := sys.stdin.isatty():
         with suppress(ImportError):  # Some Python builds lack it.
             import_module("readline")  # Gives input() line editing and history.
