@@ -10,8 +10,7 @@ from collections.abc import Iterable, Sequence
 
 import orjson
 
-from memwell.pipeline.extract.endings import is_ended
-from memwell.pipeline.extract.english import key_words
+from memwell.pipeline.extract.endings import is_ended, keys_ended_by
 from memwell.pipeline.extract.github import STATES, state_of
 from memwell.pipeline.fact import Claim, Fact
 from memwell.pipeline.identity import derive_id
@@ -34,14 +33,6 @@ def question_of(claim: Claim) -> str:
     if not claim.quote:  # A sensor episode, which no other repeats.
         return claim_id(claim)
     return f"{claim.kind} {claim.predicate} {claim.value}"
-
-
-def keys_of(older: Fact) -> set[str]:
-    return set(key_words(older.value))
-
-
-def keys_ended_by(newer: Claim) -> set[str]:
-    return {word for end in newer.ends for word in key_words(end)}
 
 
 def read_claim(body: bytes) -> Claim:

@@ -22,7 +22,7 @@ D = TypeVar("D")
 Database = sqlite3.Connection
 
 # Raise it when the tables, or what is derived into them, change. The next run then rebuilds.
-VERSION = 2
+VERSION = 3
 OPEN = "~"  # The end of a fact that still holds. It sorts after every place.
 
 _SCHEMA = """
@@ -51,6 +51,7 @@ CREATE INDEX facts_by_time ON facts (until, since, project);
 CREATE INDEX facts_by_closer ON facts (closed_by) WHERE closed_by IS NOT NULL;
 CREATE INDEX facts_by_revision ON facts (revision);
 CREATE INDEX github_facts ON facts (since) WHERE kind = 'github';
+-- Search words, and the keys by which later claims find the facts that they end.
 CREATE TABLE words (
     word TEXT, until TEXT, fact INTEGER, PRIMARY KEY (word, until, fact)) WITHOUT ROWID;
 CREATE TABLE removed_facts (id TEXT PRIMARY KEY, revision INTEGER);

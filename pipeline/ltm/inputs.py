@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from datetime import tzinfo
 
-from memwell.pipeline.extract.rules import load_rules
+from memwell.pipeline.extract.rules import rules_fingerprint
 from memwell.pipeline.identity import derive_id
 from memwell.pipeline.ltm.database import Database, signature
 from memwell.pipeline.store import Store
@@ -18,8 +18,7 @@ def current_stamps(store: Store) -> dict[str, str]:
     """A stamp for each partition, retained digest and the thresholds, which changes with it."""
     zone = _zone_signature(store.zone)
     partitions = store.log.partitions().values()
-    ruled = any(partition.family not in _WITHOUT_RULES for partition in partitions)
-    rules = load_rules(store).fingerprint if ruled else ""
+    rules = rules_fingerprint(store)
     stamps = {
         each.name: derive_id(
             each.generation, each.size, zone, "" if each.family in _WITHOUT_RULES else rules

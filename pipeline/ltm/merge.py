@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 
 import orjson
 
-from memwell.pipeline.extract.endings import is_ended
+from memwell.pipeline.extract.endings import is_ended, keys_of
 from memwell.pipeline.extract.github import can_follow, state_of
 from memwell.pipeline.fact import Claim, Fact
-from memwell.pipeline.ltm.claims import Rewinds, keys_of, question_of, read_claim
+from memwell.pipeline.ltm.claims import Rewinds, question_of, read_claim
 from memwell.pipeline.ltm.database import OPEN, Database, as_array, place_of
 from memwell.pipeline.ltm.wording import alike, search_words
 from memwell.pipeline.times import read_time
@@ -174,7 +174,7 @@ class _Merger:
             "body, grounds) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (fact.id, thread, fact.kind, fact.project, self._revision, *row),
         ).lastrowid
-        self._index("INSERT INTO words VALUES (?, ?, ?)", fact, until, number)
+        self._index("REPLACE INTO words VALUES (?, ?, ?)", fact, until, number)
 
     def _delete(self, stored: tuple[Any, ...]) -> None:
         number, _, until, _, body, _ = stored

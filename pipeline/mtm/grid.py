@@ -6,7 +6,6 @@ Each is logged as one event, so it can be cited, redacted, forgotten and backed 
 import re
 from contextlib import suppress
 from datetime import date, timedelta, tzinfo
-from pathlib import Path
 from typing import Any, TypedDict
 
 from memwell.pipeline import jsonio
@@ -56,10 +55,6 @@ def summary_event(summary: Any, zone: tzinfo) -> MemoryEvent:
         data=summary,
         metadata={"source": "grid"},
     )
-
-
-def import_summary(store: Store, path: Path) -> None:
-    store.log.append([summary_event(jsonio.loads(path.read_bytes()), store.zone)])
 
 
 def adopt_summaries(store: Store) -> None:
