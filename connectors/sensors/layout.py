@@ -149,6 +149,8 @@ def _try_delimiter(lines: list[str], delimiter: str) -> Layout | None:
     layout = Layout(delimiter, header, first_line, len(header) or width, time)
     if len(header) == width - 1 and time[0] and _names_time(header[time[0] - 1]):
         header, layout.width = ["#", *header], width  # R leaves its row numbers unnamed.
+    if max(time) >= layout.width:
+        return None
     units = _unit_row([above[number] for number in notes])
     arrange(layout, header, units, body)
     _read_titles(layout, header, units, [above[n] for n in above if n < header_line])

@@ -107,7 +107,7 @@ class _Connection:
             self._runner.cursors.fail(self._name, self._refusal)
 
     def _read(self, message: MQTTMessage, batch: Batch) -> None:
-        topic, payload = message.topic, message.payload
+        topic, payload = message.topic, bytes(message.payload)
         wanted = any(topic_matches_sub(_unshared(each), topic) for each in self._settings.topics)
         if not wanted or not payload.strip() or _NOT_READINGS.fullmatch(topic):
             return

@@ -74,7 +74,7 @@ def _check(record: dict[str, Any]) -> None:
 
 
 def _values(record: dict[str, Any]) -> dict[str, Value]:
-    name = _NAMED_BY_UNIT.get(record.get("u", record.get("bu")), "value")
+    name = _NAMED_BY_UNIT.get(record.get("u", record.get("bu", "")), "value")
     values = {}
     if label := next((label for label in ("vs", "vb", "vd") if label in record), None):
         values[name] = record[label]

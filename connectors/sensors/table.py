@@ -26,6 +26,7 @@ from memwell.connectors.source import Batch
 from memwell.pipeline.errors import BadRecord, MemwellError
 
 MAX_CELL_LINES = 50
+_UNSIGNED_OFFSET = re.compile(r"(UTC|GMT)[ _]\d\d?[:_]\d\d", re.IGNORECASE)
 _SUMMARY = re.compile(
     r"(grand )?totals?|sum(me|mary)?|gesamt|average|avg|mean|median|min(imum)?|max(imum)?|count",
     re.IGNORECASE,
@@ -89,6 +90,8 @@ class _Rows(SensorLines):
         self._held: list[str] = []  # The lines so far of a row with a line break in a cell.
         self._held_from = 0
         self._warned: set[str] = set()
+        if unsigned := _UNSIGNED_OFFSET.search(" ".join(layout.header)):
+            self.readings.warn(f"{unsigned[0]!r} has no + or -, so it was ignored; give --timezone")
 
     def read_line(self, line: bytes, number: int) -> None:
         if number < self._layout.first_line:

@@ -139,7 +139,8 @@ def _stuck_hours(past: Past) -> list[int]:
     today = _still_for(past, 0)
     if max(today.values()) < STUCK_HOURS or len(past.ages) < WEEK:
         return []
-    rare, longest = min(_RARE_EPISODES, len(past.ages) // 12), []
+    rare = min(_RARE_EPISODES, len(past.ages) // 12)
+    longest: list[float] = []
     for age in past.ages:
         longest = sorted([*longest, max(_still_for(past, age).values(), default=0)])[-1 - rare :]
         if len(longest) > rare and STUCK_HOURS + 2 * longest[0] > max(today.values()):

@@ -38,8 +38,10 @@ def daily_cycle(history: Mapping[date, Rollup], zone: tzinfo) -> Cycle | None:
     shape = {hour: total / count for hour, (total, count) in sorted(totals.items())}
     peak, trough = max(shape, key=shape.__getitem__), min(shape, key=shape.__getitem__)
     latest = history[following[-1]]
-    level = fmean(history[day]["mean"] for day in days)
-    high, low = (amount(level + shape[hour], latest["unit"]) for hour in (peak, trough))
+    high, low = (
+        amount(fmean(means[hour] for means in days.values() if hour in means), latest["unit"])
+        for hour in (peak, trough)
+    )
     text = f"peaks around {peak:02}:00 at {high} and is lowest around {trough:02}:00 at {low}"
     return Cycle(text, len(following), len(days), latest["event_ids"])
 

@@ -74,7 +74,9 @@ def _claim(run: list[Finding]) -> Claim:
     value = worst.text.removeprefix(worst.predicate).strip()
     lasted = (read_time(last.end) - read_time(first.start)).total_seconds()
     if worst.kind != "gap" and lasted >= HOUR:
-        value += f", in an episode of {_duration(lasted)}"
+        # What goes on for days stops being unusual before it ends.
+        bound = "at least " if worst.kind == "anomaly" else ""
+        value += f", in an episode of {bound}{_duration(lasted)}"
     return Claim(
         kind="gap" if worst.kind == "gap" else "anomaly",
         subject=worst.series,
@@ -104,7 +106,10 @@ class _Judge:
         def distance(alarm: Alarm) -> float:
             return abs(day.edge(alarm.side)[alarm.hour] - alarm.usual)
 
-        worst = max(alarms, key=distance)
+        farthest = max(alarms, key=distance)
+        side = farthest.side
+        on_side = (alarm for alarm in alarms if alarm.side == side)
+        worst = max(on_side, key=lambda alarm: side * day.edge(side)[alarm.hour])
         marks = [_mark(hours[each.hour], each.side) for each in (alarms[0], worst, alarms[-1])]
         unit = f"{self._unit or ''} an hour".strip() if self._past.is_counter else self._unit
         reading = f"{amount(day.edge(worst.side)[worst.hour], unit)} on {self._local(marks[1][0])}"
@@ -116,7 +121,7 @@ class _Judge:
         else:
             predicate, detail = "was stuck", f"at {reading}"
         joins_after = min(marks[0][0] - DAY, self._hour_before(hours[alarms[0].hour]))
-        yield self._finding("anomaly", predicate, detail, marks, distance(worst), joins_after)
+        yield self._finding("anomaly", predicate, detail, marks, distance(farthest), joins_after)
 
     def crossings(self, side: int, limit: float) -> Iterator[Finding]:
         """One finding for each run of hours with a reading past the limit."""

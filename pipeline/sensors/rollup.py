@@ -141,12 +141,13 @@ def _merge_hours(parts: list[Hour]) -> Hour:
     if len(parts) == 1:
         return parts[0]
     low, high = _lowest(parts), _highest(parts)
+    first_at, first_id = min((part.first_at, part.first_id) for part in parts)
+    last_at, last_id = max((part.last_at, part.last_id) for part in parts)
     return Hour(
         *(low.start, sum(part.readings for part in parts), _mean(parts, low.min, high.max)),
         *(low.min, low.min_at, low.min_id),
         *(high.max, high.max_at, high.max_id),
-        *min((part.first_at, part.first_id) for part in parts),
-        *max((part.last_at, part.last_id) for part in parts),
+        *(first_at, first_id, last_at, last_id),
     )
 
 

@@ -16,6 +16,7 @@ from memwell.connectors.sensors.mqtt import run_mqtt
 from memwell.connectors.sensors.poll import run_poll
 from memwell.pipeline.config.feeds import Mqtt, Poll
 from memwell.pipeline.errors import WriteError
+from tests.daemon import Daemon
 from tests.support import free_port, memwell, wait_for
 
 HOST = "127.0.0.1"
@@ -157,6 +158,24 @@ def test_a_retained_message_is_stored_once_and_a_true_repeat_again(broker, runne
         broker.send(("hall", {"temperature": 22}))
         wait_for(lambda: stored()[-1].data["values"]["temperature"] == 22)
     assert [event.data["values"]["temperature"] for event in stored()] == [20, 21, 21, 22]
+
+
+def test_the_daemon_follows_a_broker_a_growing_table_and_posts(broker, configure, home, tmp_path):
+    def sensors():
+        lines = memwell("events", "--json").stdout.splitlines()
+        return sorted(json.loads(line)["data"]["sensor"] for line in lines)
+
+    broker.start()
+    broker.send(*timed(1), retain=True)
+    configure(f'[[mqtt]]\nhost = "{HOST}"\nport = {broker.port}\ntopics = ["plant/+"]\n')
+    table = tmp_path / "attic.csv"
+    table.write_text("time;temp\n")
+    with Daemon(home, "--watch", table, flows=False) as daemon:
+        assert daemon.http.post("/sensors/roof", content='{"wind": 4}').is_success
+        for count in (1, 2):
+            with table.open("a") as file:
+                file.write("13/03/2026 14:05;21,5\n")
+            wait_for(lambda count=count: sensors() == ["attic"] * count + ["plant/pump", "roof"])
 
 
 def test_tls_and_passwords(broker, runner, stored, tmp_path):

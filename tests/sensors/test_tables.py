@@ -143,6 +143,10 @@ def test_hobo(ingest, stored):
     assert stored()[0].data["units"] == {"Temp": "°F"}
 
 
+def test_an_offset_that_lost_its_sign_is_pointed_out(ingest):
+    assert "--timezone" in ingest(PLAIN.replace("time", "time GMT 07:00")).warnings[0]
+
+
 def test_toa5(ingest, stored):
     ingest(
         '"TOA5","Ridge","CR300","7","OS","CPU:a.CR3","1","Hourly"\n'
@@ -202,6 +206,7 @@ def test_a_table_with_no_header_or_no_rows(read):
         '[{"id": 1, "created_at": "2026-03-13T14:05:00Z", "title": "Bug", "comments": 2}]',
         '[{"x": 1, "y": 2}, {"x": 2, "y": 3}]',
         "[1, 2, 3]",
+        "alpha,beta\n1,2,2026-03-13 14:05\n",
     ],
 )
 def test_other_files_are_not_taken_for_readings(text, ingest):
