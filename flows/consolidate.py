@@ -5,7 +5,7 @@ from typing import NamedTuple
 from prefect import flow
 
 from memwell.flows.fan_out import configured_fan_out
-from memwell.flows.steps import running, step
+from memwell.flows.steps import running_on, step
 from memwell.pipeline.consolidate import Consolidated, consolidate
 from memwell.pipeline.index import search
 from memwell.pipeline.index.vectors import embed_pending
@@ -15,6 +15,10 @@ from memwell.pipeline.store import Store
 class Refreshed(NamedTuple):
     consolidated: Consolidated
     flow_run_id: str
+
+    @property
+    def warnings(self) -> list[str]:
+        return self.consolidated.warnings
 
 
 @step
@@ -45,7 +49,7 @@ def reindex_flow(home: str) -> Refreshed:
 
 
 def _refresh(home: str, *, rebuild: bool) -> Refreshed:
-    with Store(home) as store, running(store) as run_id:
+    with running_on(home) as (store, run_id):
         consolidated = consolidate_days(home, rebuild)
         update_index(store, rebuild)
         if store.config.semantic.model:

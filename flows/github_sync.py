@@ -4,15 +4,14 @@ from prefect import flow
 
 from memwell.connectors.github.sync import sync_repository
 from memwell.connectors.runner import Runner
-from memwell.flows.steps import running, step
-from memwell.pipeline.store import Store
+from memwell.flows.steps import running_on, step
 
 sync = step(sync_repository)
 
 
 @flow(name="memwell-github-sync", persist_result=False)
 def github_sync_flow(home: str) -> None:
-    with Store(home) as store, running(store), Runner(store) as runner:
+    with running_on(home) as (store, _), Runner(store) as runner:
         # One failing repository fails the run, but only after the others have had their turn.
         repositories = store.config.github.repositories
         for state in [sync(runner, each, return_state=True) for each in repositories]:

@@ -2,14 +2,13 @@
 
 from prefect import flow
 
-from memwell.flows.steps import running, step
-from memwell.pipeline.store import Store
-from memwell.pipeline.upkeep.retention import apply_retention
+from memwell.flows.steps import running_on, step
+from memwell.pipeline.upkeep.retention import RetentionReport, apply_retention
 
 retain = step(apply_retention)
 
 
 @flow(name="memwell-retention", persist_result=False)
-def retention_flow(home: str) -> None:
-    with Store(home) as store, running(store):
-        retain(store)
+def retention_flow(home: str) -> RetentionReport:
+    with running_on(home) as (store, _):
+        return retain(store)

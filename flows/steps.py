@@ -7,11 +7,14 @@ them. So a flow takes only the store's path, logs nothing, and fails with a Step
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import wraps
+from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
+import httpx
 from prefect import State, Task
 from prefect.cache_policies import NO_CACHE
 from prefect.context import FlowRunContext
+from prefect.exceptions import TerminationSignal
 
 from memwell.flows.journal import journalled
 from memwell.pipeline.errors import MemwellError, UsageError
@@ -43,11 +46,15 @@ def _concealing_errors() -> Iterator[None]:
 
 @contextmanager
 def revealing_errors() -> Iterator[None]:
-    """Around a call to a flow, raises what really went wrong."""
+    """Around a call to Prefect, raises what really went wrong."""
     try:
         yield
     except StepFailed as failure:
         raise failure.error from None
+    except httpx.HTTPError as error:
+        raise MemwellError(f"the Prefect server did not answer ({error!r}); try again") from None
+    except TerminationSignal as termination:  # What Prefect makes of SIGTERM.
+        raise SystemExit(128 + termination.signal) from None
 
 
 def _worth_retrying(task: Any, task_run: Any, state: State[Any]) -> bool:
@@ -71,6 +78,15 @@ def step(function: Callable[P, R]) -> Task[P, R]:
         cache_policy=NO_CACHE,
         persist_result=False,
     )
+
+
+@contextmanager
+def running_on(home: str) -> Iterator[tuple[Store, str]]:
+    """Also opens the store. It must exist, or a worker without it would seem to succeed."""
+    if not Path(home, "FORMAT").exists():
+        raise MemwellError(f"there is no store at {home} on this machine; share it at that path")
+    with _concealing_errors(), Store(home) as store, running(store) as run_id:
+        yield store, run_id
 
 
 @contextmanager

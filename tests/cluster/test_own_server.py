@@ -26,9 +26,8 @@ def folder():
 
 @pytest.fixture
 def postgres(folder, launch):
-    found = shutil.which("initdb") or max(
-        Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=""
-    )
+    debians = Path("/usr/lib/postgresql").glob("*/bin/initdb")
+    found = max(debians, default=shutil.which("initdb"))
     assert found, "PostgreSQL is not installed; run `make test-cluster`"
     programs, port = Path(found).parent, free_port()
     as_owner = {"cwd": folder}

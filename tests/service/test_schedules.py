@@ -68,12 +68,12 @@ def test_the_server_is_on_loopback_behind_a_password(daemon):
 
 
 def test_the_catch_up_and_a_cron_run_complete_by_themselves(daemon):
-    def kinds_completed():
-        runs = prefect(daemon, "/flow_runs/filter")
-        done = [run for run in runs if run["deployment_id"] and run["state_type"] == "COMPLETED"]
-        return {run["auto_scheduled"] for run in done}
+    def runs():
+        return [run for run in prefect(daemon, "/flow_runs/filter") if run["deployment_id"]]
 
-    eventually(lambda: True in kinds_completed())
+    eventually(lambda: any(r["auto_scheduled"] and r["state_type"] == "COMPLETED" for r in runs()))
+    (catch_up,) = [run for run in runs() if not run["auto_scheduled"]]
+    assert catch_up["state_type"] in ("COMPLETED", "CANCELLED")  # A cron run may absorb it.
     flows = memwell_json("status")["flows"]
     assert any(run["scheduled"] and run["state"] == "Completed" for run in flows["recent"])
     assert {run["flow"] for run in flows["next"]} == {"consolidate", "retention"}

@@ -1,8 +1,12 @@
-"""The daemon's Prefect job: keep the server up, and run the flows as they fall due."""
+"""The daemon's Prefect jobs: keep the server up, and run the flows as they fall due.
+
+Each raises when something dies, for the supervisor to call it again.
+"""
 
 import threading
 from contextlib import closing, suppress
 from importlib import import_module
+from itertools import count
 from typing import Literal
 
 from memwell.flows.app.daemon.prefect_server import PrefectServer
@@ -14,24 +18,28 @@ from memwell.pipeline.errors import MemwellError
 from memwell.pipeline.store import Store
 from memwell.pipeline.times import now
 
-POLL_SECONDS = 30  # Also how soon a hung server, or a run that was asked for by hand, is noticed.
+POLL_SECONDS = 30
+HUNG_SECONDS = 120
 
 
-def serve_flows(
+def keep_server_up(
     store: Store, presence: Presence, server: PrefectServer, stop: threading.Event
 ) -> None:
-    """Raises when Prefect dies, for the supervisor to call it again."""
-    _announce(store, presence, "starting")
+    """On `stop` it leaves the server running, for the last flow runs to report to."""
     try:
         server.start(stop)
-        if not stop.is_set():
-            _dispatch(store, presence, server, stop)
+        if stop.is_set():
+            return
+        _become_ready(store, presence)
+        for second in count(1):
+            if stop.wait(1):
+                return
+            if not server.is_alive() or not (second % POLL_SECONDS or server.answers(HUNG_SECONDS)):
+                raise MemwellError("the Prefect server died or hung; ingestion carries on")
     except Exception:
-        # A server that has worked is worth waiting for. One that cannot start is not.
+        # Queries wait for a server that has worked before, but not for one that cannot start.
         _announce(store, presence, "starting" if presence.flows == "ready" else "failing")
         raise
-    finally:
-        server.stop()
 
 
 def watch_own_server(store: Store, presence: Presence, url: str, stop: threading.Event) -> None:
@@ -39,37 +47,35 @@ def watch_own_server(store: Store, presence: Presence, url: str, stop: threading
     try:
         while not stop.is_set():
             check_server(url)
-            import_module("memwell.flows.query")
-            _announce(store, presence, "ready")
+            _become_ready(store, presence)
             stop.wait(POLL_SECONDS)
     except Exception:
         _announce(store, presence, "failing")
         raise
 
 
-def _dispatch(
-    store: Store, presence: Presence, server: PrefectServer, stop: threading.Event
-) -> None:
-    import httpx
+def run_schedules(store: Store, presence: Presence, stop: threading.Event) -> None:
+    while presence.flows != "ready":
+        if stop.wait(0.2):
+            return
     from prefect import get_client
 
     from memwell.flows.app.daemon.dispatch import Dispatcher
+    from memwell.flows.steps import revealing_errors
 
-    import_module("memwell.flows.query")  # So that the first query is as quick as the rest.
-    try:
-        with get_client(sync_client=True) as client, closing(Dispatcher(client, store)) as runs:
-            _announce(store, presence, "ready")
-            say("Prefect is ready, and the schedules are running")
-            wake = 0.0
-            while not stop.wait(0.5):
-                if not server.is_alive():
-                    raise MemwellError("the Prefect server died; ingestion carries on")
-                # Wall time, because the monotonic clock stands still during a suspend.
-                if runs.reap() or not 0 < wake - now().timestamp() <= POLL_SECONDS:
-                    wake = _next_poll(presence)
-                    runs.start_due()
-    except httpx.HTTPError as error:
-        raise MemwellError(f"the Prefect server stopped answering ({error!r})") from None
+    with (
+        revealing_errors(),
+        get_client(sync_client=True) as client,
+        closing(Dispatcher(client, store)) as runs,
+    ):
+        wake = 0.0
+        while not stop.wait(1):
+            if presence.flows != "ready":
+                continue
+            # Wall time, because the monotonic clock stands still during a suspend.
+            if runs.reap() or not 0 < wake - now().timestamp() <= POLL_SECONDS:
+                wake = _next_poll(presence)
+                runs.start_due()
 
 
 def _next_poll(presence: Presence) -> float:
@@ -77,11 +83,16 @@ def _next_poll(presence: Presence) -> float:
     return min(now().timestamp() + POLL_SECONDS, *due)
 
 
+def _become_ready(store: Store, presence: Presence) -> None:
+    if presence.flows != "ready":
+        import_module("memwell.flows.query")  # So that the first query is as quick as the rest.
+        _announce(store, presence, "ready")
+        say("Prefect is ready")
+
+
 def _announce(
     store: Store, presence: Presence, state: Literal["starting", "ready", "failing"]
 ) -> None:
-    # Retries of a failing server stay "failing", so that queries do not wait for each.
-    if state != presence.flows and (presence.flows, state) != ("failing", "starting"):
-        presence.flows = state
-        with suppress(OSError):  # The disk is full.
-            publish(store, presence)
+    presence.flows = state
+    with suppress(OSError):  # A full disk must not keep Prefect down.
+        publish(store, presence)

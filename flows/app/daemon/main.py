@@ -16,7 +16,7 @@ from fastapi import FastAPI
 
 from memwell.connectors.runner import Runner
 from memwell.flows.app.cli.output import note, warn
-from memwell.flows.app.daemon.flow_service import serve_flows, watch_own_server
+from memwell.flows.app.daemon.flow_service import keep_server_up, run_schedules, watch_own_server
 from memwell.flows.app.daemon.jobs import background_jobs
 from memwell.flows.app.daemon.prefect_server import PrefectServer
 from memwell.flows.app.daemon.presence import Presence, publish, sole_daemon
@@ -59,7 +59,7 @@ def run_daemon(
         server = _http_server(create_app(runner, recaller, presence, token))
         jobs = background_jobs(runner, recaller, watches, forward)
         if flows:
-            jobs["flows"] = _flows_job(store, presence, stack)
+            jobs |= _prefect_jobs(store, presence, stack)
         publish(store, presence)
         _greet(store, listener, token, watches)
         with supervised(jobs):
@@ -117,16 +117,19 @@ def _http_server(app: FastAPI) -> uvicorn.Server:
     return server
 
 
-def _flows_job(store: Store, presence: Presence, stack: ExitStack) -> Job:
+def _prefect_jobs(store: Store, presence: Presence, stack: ExitStack) -> dict[str, Job]:
     settings = store.config.flows
     if settings.api_url:
         stack.enter_context(prefect_environment(store, settings.api_url, settings.api_auth))
-        return partial(watch_own_server, store, presence, settings.api_url)
+        return {"prefect": partial(watch_own_server, store, presence, settings.api_url)}
     server = stack.enter_context(PrefectServer(store, temporary=False))
     stack.enter_context(prefect_environment(store, server.url, server.auth))
     presence.prefect_url, presence.prefect_auth = server.url, server.auth
     presence.schedules = {each.flow: each.cron for each in schedules(store) if each.cron}
-    return partial(serve_flows, store, presence, server)
+    return {
+        "prefect": partial(keep_server_up, store, presence, server),
+        "schedules": partial(run_schedules, store, presence),
+    }
 
 
 def _greet(store: Store, listener: socket.socket, token: str, watches: Sequence[Watch]) -> None:

@@ -99,7 +99,7 @@ class PrefectServer:
         mode = "temporary" if self._temporary else "scheduling"
         self._child = spawn(__name__, str(descriptor), mode, pass_fds=[descriptor])
         deadline = time.monotonic() + START_SECONDS
-        while not stop.is_set() and self.is_alive() and not self._answers():
+        while not stop.is_set() and self.is_alive() and not self.answers(1):
             if time.monotonic() > deadline:
                 raise MemwellError(
                     f"the Prefect server did not start in {START_SECONDS} s; "
@@ -107,8 +107,9 @@ class PrefectServer:
                 )
         return self._child.poll()
 
-    def _answers(self) -> bool:
-        connection = HTTPConnection(*self._socket.getsockname(), timeout=1)
+    def answers(self, within_seconds: float) -> bool:
+        host, port = self._socket.getsockname()
+        connection = HTTPConnection(host, port, timeout=within_seconds)
         try:
             connection.request("GET", "/api/health")
             return connection.getresponse().status == 200

@@ -10,21 +10,18 @@ from memwell.flows.app.daemon.supervision import describe, say
 def _execute(run_id: UUID) -> None:
     die_with_parent()
 
-    from prefect.exceptions import TerminationSignal
     from prefect.flow_engine import load_flow_and_flow_run, run_flow
 
-    from memwell.flows.consolidate import Refreshed
-    from memwell.flows.steps import StepFailed
+    from memwell.flows.steps import revealing_errors
 
-    run, flow = load_flow_and_flow_run(run_id)
     try:
-        result = run_flow(flow, flow_run=run)
-    except StepFailed as failure:
-        say(f"{flow.name} failed, and will run again on schedule: {describe(failure.error)}")
-    except TerminationSignal:
-        pass  # The daemon is stopping. The next run takes up the work.
+        with revealing_errors():
+            run, flow = load_flow_and_flow_run(run_id)
+            result = run_flow(flow, flow_run=run)
+    except Exception as error:
+        say(f"a scheduled flow failed, and the next run will try again: {describe(error)}")
     else:
-        for warning in result.consolidated.warnings if isinstance(result, Refreshed) else ():
+        for warning in getattr(result, "warnings", ()):
             say(f"warning: {warning}")
 
 

@@ -4,16 +4,15 @@ import sqlite3
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
-from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from memwell.connectors.runner import Runner
 from memwell.flows.app.daemon.presence import Presence
-from memwell.flows.app.daemon.queries import QUERY_PATH, serve_query
 from memwell.flows.app.daemon.supervision import describe, say
 from memwell.flows.app.http.guard import Guard
 from memwell.flows.app.http.ingestion import WEBHOOK_PATH, ingestion_router
+from memwell.flows.app.http.query import query_router
 from memwell.flows.app.http.replies import refusal, reply
 from memwell.flows.app.web.routes import SHELL_PATHS, mount
 from memwell.pipeline.errors import BadRecord, MemwellError, UsageError, WriteError
@@ -34,12 +33,7 @@ def create_app(runner: Runner, recaller: Recaller, presence: Presence, token: st
         """Whether the daemon is up. It needs no token."""
         return reply({"status": "ok"})
 
-    @app.post(QUERY_PATH, include_in_schema=False)
-    async def query(request: Request) -> Response:
-        if presence.flows != "ready":
-            return refusal(503, "Prefect is not ready; try again, or use `memwell recall`")
-        return reply(await run_in_threadpool(serve_query, store, recaller, await request.body()))
-
+    app.include_router(query_router(store, recaller, presence))
     app.include_router(ingestion_router(runner))
     mount(app, store, recaller)
     for kind in (HTTPException, RequestValidationError, ClientDisconnect, MemwellError, Exception):

@@ -16,9 +16,7 @@ from memwell.flows.app.cli.output import print_json
 from memwell.flows.app.cli.waiting import waiting
 from memwell.flows.app.daemon.queries import ask_daemon
 from memwell.flows.app.orchestration import orchestration, settled_daemon
-from memwell.pipeline.consolidate import backlog
 from memwell.pipeline.errors import MemwellError
-from memwell.pipeline.recall.answer import answer
 from memwell.pipeline.recall.hit import Question, Recollection
 from memwell.pipeline.store import Store
 
@@ -26,9 +24,6 @@ EXAMPLES = """
 memwell query "why did we drop Redis?"
 memwell query "what broke the checkout?" --project shop --since 7d --answer
 """
-
-# More than this is consolidated here, so that the daemon stays small and responsive.
-DAEMON_BACKLOG_BYTES = 16 << 20
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -44,7 +39,11 @@ def run(args: argparse.Namespace) -> int:
         if args.answer and not store.config.llm.model:
             raise MemwellError("--answer needs a model; set MEMWELL_LLM_MODEL, or llm.model")
         recollection, run_id = _query(store, question)
-        reply = answer(store, question, recollection) if args.answer else None
+        reply = None
+        if args.answer:
+            from memwell.pipeline.recall.answer import answer
+
+            reply = answer(store, question, recollection)
         if args.json:
             result = recollection.to_dict() | {"flow_run_id": run_id}
             print_json(result | {"answer": reply} if reply else result)
@@ -57,9 +56,10 @@ def run(args: argparse.Namespace) -> int:
 
 def _query(store: Store, question: Question) -> tuple[Recollection, str]:
     daemon = settled_daemon(store)
-    if daemon and daemon.flows == "ready" and backlog(store) <= DAEMON_BACKLOG_BYTES:
+    if daemon and daemon.flows == "ready":
         with waiting("Running the query flow"):
-            return ask_daemon(daemon, question)
+            if result := ask_daemon(daemon, question):
+                return result
     with orchestration(store), waiting("Running the query flow"):
         from memwell.flows.query import run_query
 
