@@ -142,7 +142,8 @@ def _gap(rest: list[str]) -> str:
 def _literal(symbol: str) -> Pattern:
     if symbol.isalpha() and is_everyday(symbol) and symbol not in ("its", "lets", "cannot"):
         return Pattern(f"{symbol} ", (frozenset((symbol,)),))
-    if not (text := spelled(split_words(symbol.replace("’", "'")))) or "\\" in symbol:
+    text = spelled(split_words(symbol.replace("’", "'")))
+    if not text or re.search(r"^\+|[\\*?^]", symbol):
         raise ValueError(f"{symbol!r} is not a word; patterns are words, not regular expressions")
     return Pattern(re.escape(text), tuple(frozenset((word,)) for word in sorted(vocabulary(text))))
 

@@ -30,23 +30,26 @@ _OWN_LABEL = re.compile(
     r"|p\.s|nb|also|update|edit|correction|important|context|background|preferences?|conventions?"
     r"|style|policy|name|location|timezone|pronouns|allerg\w+|likes|dislikes|done|fwiw|actually"
     r"|ok|okay|again|intro|bio|please|verdict|news|fact|confession|honestly|up|item|call|peeve"
-    r"|instruction|reference|nit|tldr|dr|question|request|thing|settled|final|official|self|answer|outcome|conclusion|plan)\b",
+    r"|instruction|reference|nit|tldr|dr|question|request|thing|settled|final|official|self"
+    r"|answer|outcome|conclusion|plan)\b",
     re.IGNORECASE,
 )
 # Words before a colon that announce someone else's text.
 _ANNOUNCES = re.compile(
-    r"\b(?:said|says?|saying|wrote|writes|reads?|sent|posted|replied|asked|told|states|quote|(?:e-?)?mail\w*"
+    r"\b(?:said|says?|saying|wrote|writes|reads?|sent|posted|replied|asked|told|states|quote"
     r"|message|letter|transcript|chat|thread|tweet|post|review|comment|ticket|readme|docs?|article"
     r"|text|sentences?|paragraph|lyrics?|poem|story|draft|template|prompt|examples?|samples?|data"
     r"|fixture|string|copy|pasted?|translate|proofread|rewrite|rephrase|summari[sz]e|classify"
-    r"|grammar|persona|typed|entered|submitted|texted|messaged|tweeted|following|this$|contents?|from \w+|(?P<output>logs?|output|\w*errors?|\w*exception|warning|trace|stderr|stdout"
+    r"|grammar|persona|typed|entered|submitted|texted|messaged|tweeted|following|this$"
+    r"|(?:e-?)?mail\w*|contents?|from \w+"
+    r"|(?P<output>logs?|output|\w*errors?|\w*exception|warning|trace|stderr|stdout"
     r"|prints?|printed|shows?|returns?|returned|got|get|getting|code|snippet))\b",
     re.IGNORECASE,
 )
 _ABOUT_ONESELF = re.compile(
     r"\b(?:about me|rules?|preferences?|to-?dos?|remember|note|in mind|decided|agreed"
     r"|(?:like|as) i said|i should have said)\b",
-    re.I,
+    re.IGNORECASE,
 )
 _MAKE_BELIEVE = re.compile(
     r"(?:^|[.!?,] )(?:(?:ok|okay|now|so|please|just|let'?s|can you) ){0,3}"

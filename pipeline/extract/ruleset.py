@@ -15,7 +15,6 @@ from memwell.pipeline.errors import MemwellError
 from memwell.pipeline.extract.english import DATA
 from memwell.pipeline.extract.pattern import Compiler, Pattern
 from memwell.pipeline.extract.words import spelled, split_words
-from memwell.pipeline.identity import derive_id
 
 BUILT_IN = (DATA / "rules.toml", DATA / "rules-words.toml")
 SHAPES = (
@@ -77,7 +76,6 @@ class RuleSet:
     """Rules in the order they are tried, with the word lists that they and the grammar use."""
 
     def __init__(self, files: Sequence[tuple[Path, bytes]]) -> None:
-        self.fingerprint = derive_id(*(content for _, content in files))
         documents = {path: _parse(path, content) for path, content in files}
         tables = {name: _merged(documents, name) for name in _TABLES}
         self.choices = {

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache, lru_cache
-from math import log2, sqrt
+from math import log2
 
 from memwell.pipeline.extract.english import (
     DATA,
@@ -53,7 +53,7 @@ def _ranked(counts: Mapping[str, int]) -> list[str]:
 @lru_cache(maxsize=50_000)
 def _rarity(phrase: str) -> float:
     words = phrase.split()
-    return sum(map(_weight, words)) / sqrt(len(words))
+    return sum(map(_weight, words)) / len(words) ** 0.4
 
 
 def _phrases(text: str) -> Iterator[str]:

@@ -24,9 +24,10 @@ _SPELLINGS = {
     "i'm": "i am", "im": "i am", "ive": "i have", "weve": "we have", "youre": "you are",
     "its": "it is", "thats": "that is", "whats": "what is", "let's": "let us", "lets": "let us",
     "can't": "can not", "cant": "can not", "cannot": "can not", "won't": "will not",
-    "wont": "will not", "gonna": "going to", "favour": "favor", "gotta": "need to", "wanna": "want to",
+    "wont": "will not", "gonna": "going to", "gotta": "need to", "wanna": "want to",
     "u": "you", "ur": "your", "pls": "please", "plz": "please", "w/": "with", "luv": "love",
     "favourite": "favorite", "fav": "favorite", "fave": "favorite", "to-do": "todo",
+    "favour": "favor",
     "cuz": "because", "coz": "because", "bc": "because", "tho": "though", "b4": "before",
     "&": "and", "+": "and", ">": "over", "->": "to", "→": "to",
 }  # fmt: skip
@@ -38,7 +39,8 @@ _FILLERS = word_set(
     "primarily much strongly vastly quite pretty very super so officially now already all both "
     "simply seriously literally completely fully typically normally eventually ultimately "
     "particularly especially severely deathly highly mildly slightly fucking freaking even rly "
-    "sorta actively secretly naturally desperately urgently thoroughly originally exclusively strictly successfully"
+    "sorta actively secretly naturally "
+    "desperately urgently thoroughly originally exclusively strictly successfully"
 )
 _BEFORE_FILLER = AUXILIARIES | word_set("i we not us")
 

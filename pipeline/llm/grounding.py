@@ -38,7 +38,7 @@ def objection(
     clause = _clause(sentence.masked, start, value)
     if rules.listed("not_so").anywhere.search(clause) or _is_negated(fact, clause, rules):
         return "negated or not yet so"
-    if not _is_about_speaker(rule, clause, rules):
+    if not _is_about_speaker(fact, clause, rules):
         return "not about the speaker"
     cue = rules.cues.get(fact.predicate)
     return "predicate not in the quote" if cue and not cue.anywhere.search(clause) else None
@@ -76,7 +76,9 @@ def _is_negated(fact: Proposal, clause: str, rules: RuleSet) -> bool:
     return negation == NEGATIONS.isdisjoint(spelled(split_words(fact.value)).split())
 
 
-def _is_about_speaker(rule: Rule, clause: str, rules: RuleSet) -> bool:
-    if rule.kind in ("decision", "task") or rule.predicate in ("instructs", "has"):
+def _is_about_speaker(fact: Proposal, clause: str, rules: RuleSet) -> bool:
+    if fact.kind in ("decision", "task") or fact.predicate == "instructs":
         return not clause.startswith(("he ", "she ", "they "))
-    return not rules.listed("someone_else").regex.match(clause)
+    other = rules.listed("someone_else").regex.match(clause)
+    # "My sister plays golf" shows that the speaker has a sister, and nothing more.
+    return not other or (fact.predicate == "has" and key_words(fact.value) <= key_words(other[0]))
