@@ -20,7 +20,8 @@ _ZONE_HOURS |= {"EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8
 _ZONE_HOURS |= {"JST": 9, "KST": 9, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13}
 _ZONE = r"(?:UTC|GMT)? ?[+-]\d\d?(?::?\d\d)?|[A-Z][a-z]+(?:/[A-Z][\w-]+)+|Z|[A-Z]{3,4}"
 _ZONE_IN_TEXT = re.compile(
-    r"(?<![A-Za-z])(?:(?i:UTC|GMT)(?![ _]\d)(?: ?[+-]\d\d?(?::?\d\d)?)?|[A-Z][a-z]+(?:/[A-Z][\w-]+)+"
+    r"(?<![A-Za-z])(?:(?i:UTC|GMT)(?![ _]\d)(?: ?[+-]\d\d?(?::?\d\d)?)?"
+    r"|[A-Z][a-z]+(?:/[A-Z][\w-]+)+"
     rf"|[+-]\d\d:?\d\d|{'|'.join(_ZONE_HOURS)})(?![A-Za-z])"
 )
 _WORD = r"[^\W\d_]{3,10}\.?"

@@ -4,11 +4,10 @@ An id comes from what a reading says, never from how it is spelled, so a re-save
 nothing. These derivations are part of the store format.
 """
 
-from contextlib import suppress
-from datetime import UTC
 from typing import Any
 
 from memwell.connectors.formats import Origin
+from memwell.connectors.json_records import written_at
 from memwell.connectors.sensors.cells import Missing, Value
 from memwell.connectors.sensors.names import sensor_of_file, unrotated
 from memwell.connectors.sensors.twins import FEED, Twins
@@ -16,7 +15,7 @@ from memwell.connectors.source import Batch
 from memwell.pipeline.event import SENSOR_READING, MemoryEvent
 from memwell.pipeline.identity import ContentIds, derive_id, random_id
 from memwell.pipeline.stm.rejects import Reject
-from memwell.pipeline.times import format_time, normalize_time, now
+from memwell.pipeline.times import format_time, now
 
 
 class Readings:
@@ -38,12 +37,8 @@ class Readings:
         self._twins = Twins(log, self._feed, self._fallback) if log else None
 
     def now(self) -> str:
-        """The time of a reading that has none. A tailed file's time moves on as it grows."""
-        if self.origin.path and self.origin.modified:
-            with suppress(OSError, ValueError):
-                written = normalize_time(int(self.origin.path.stat().st_mtime), UTC)
-                return max(written, self.origin.modified)
-        return self.origin.modified or format_time(now())
+        """The time of a reading that has none."""
+        return written_at(self.origin) or format_time(now())
 
     def add(
         self,

@@ -121,20 +121,27 @@ def _by_hour(readings: list[_Reading]) -> list[Hour]:
     groups = defaultdict(list)
     for reading in sorted(readings):
         groups[reading[0] - reading[0] % HOUR].append(reading)
-    hours = []
-    for start, group in groups.items():
-        values = [reading[2] for reading in group]
-        low, high = group[values.index(min(values))], group[values.index(max(values))]
-        first, last = group[0], group[-1]
-        hours.append(
-            Hour(
-                *(start, len(group), _tidy(fsum(values) / len(values), low[2], high[2])),
-                *(low[2], low[0] - start, low[1]),
-                *(high[2], high[0] - start, high[1]),
-                *(first[0] - start, first[1], last[0] - start, last[1]),
-            )
-        )
-    return hours
+    return [_hour(start, group) for start, group in groups.items()]
+
+
+def _hour(start: int, readings: list[_Reading]) -> Hour:
+    seconds, ids, values = zip(*readings, strict=True)
+    low, high = values.index(min(values)), values.index(max(values))
+    return Hour(
+        start=start,
+        readings=len(values),
+        mean=_tidy(fsum(values) / len(values), values[low], values[high]),
+        min=values[low],
+        min_at=seconds[low] - start,
+        min_id=ids[low],
+        max=values[high],
+        max_at=seconds[high] - start,
+        max_id=ids[high],
+        first_at=seconds[0] - start,
+        first_id=ids[0],
+        last_at=seconds[-1] - start,
+        last_id=ids[-1],
+    )
 
 
 def _merge_hours(parts: list[Hour]) -> Hour:
@@ -143,11 +150,16 @@ def _merge_hours(parts: list[Hour]) -> Hour:
     low, high = _lowest(parts), _highest(parts)
     first_at, first_id = min((part.first_at, part.first_id) for part in parts)
     last_at, last_id = max((part.last_at, part.last_id) for part in parts)
-    return Hour(
-        *(low.start, sum(part.readings for part in parts), _mean(parts, low.min, high.max)),
-        *(low.min, low.min_at, low.min_id),
-        *(high.max, high.max_at, high.max_id),
-        *(first_at, first_id, last_at, last_id),
+    return low._replace(
+        readings=sum(part.readings for part in parts),
+        mean=_mean(parts, low.min, high.max),
+        max=high.max,
+        max_at=high.max_at,
+        max_id=high.max_id,
+        first_at=first_at,
+        first_id=first_id,
+        last_at=last_at,
+        last_id=last_id,
     )
 
 
