@@ -26,7 +26,8 @@ class Follower:
         self.inode = os.fstat(file.fileno()).st_ino
         self._runner = runner
         self._file = file
-        self._unrecognised = unrecognised(path, root.reading) if path == root.path else None
+        self._root = root
+        self._named = path == root.path
         self._batches: Iterator[Batch] | None = None
         self._cursor = cursor
         self._departed = False
@@ -40,10 +41,6 @@ class Follower:
     def midway(self) -> bool:
         return self._batches is not None
 
-    def was_replaced(self) -> bool:
-        """Whether the bytes read so far are no longer at the start of the file."""
-        return bool(self._cursor) and not self.source.continues(self._cursor)
-
     def depart(self) -> None:
         """The path, and so the saved cursor, now belong to another file."""
         self._departed = True
@@ -52,6 +49,8 @@ class Follower:
         """Store the next batch. Blocks. After a failure, the same batch comes again."""
         batches, self._batches = self._batches or self.source.read(self._cursor), None
         batch = next(batches, None)
+        if self._named and not self._departed:
+            self._mark_rotation(batch)
         if batch is None:
             self._report()
             return
@@ -70,8 +69,18 @@ class Follower:
     async def close(self) -> None:
         await self._file.close()
 
+    def _mark_rotation(self, batch: Batch | None) -> None:
+        """The mark is saved with the cursor that replaces the old one, so no crash loses it."""
+        if self._root.rotated_since is None and not self.source.continues(self._cursor):
+            self._root.note_rotation()
+        if batch and batch.cursor:
+            batch.cursor["since"] = self._root.rotated_since
+
     def _report(self) -> None:
-        tally = self.source.tally
-        problem = self._unrecognised if tally.unrecognised and not tally.formats else None
-        if (problem := next(iter(tally.failures), problem)) and not self._departed:
+        tally, problem = self.source.tally, None
+        if tally.failures:
+            problem = tally.failures[0]
+        elif self._named and tally.unrecognised and not tally.formats:
+            problem = unrecognised(self._root.path, self._root.reading)
+        if problem and not self._departed:
             self._runner.cursors.fail(self.source.name, problem)

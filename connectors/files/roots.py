@@ -25,6 +25,8 @@ class Root:
         self.reading = Reading(runner.store, read_options(runner.store, **settings), _TURN_BYTES)
         self.problems: dict[str, str] = {}  # By path, from the last scan.
         self.locate()
+        # Once the file has been rotated: the time from which rotated files hold its lines.
+        self.rotated_since: int | None = (self._cursors.get(PREFIX + self.path) or {}).get("since")
 
     def locate(self) -> tuple[str, bool]:
         """The folder to watch, and whether to watch below it. Links are followed afresh."""
@@ -36,7 +38,8 @@ class Root:
         paths = self.reading.paths
         if self._is_folder:
             return paths.covers(self.path, path)
-        return path == self.path and not paths.is_own(path) and not paths.is_excluded(path)
+        watched = path == self.path or self._is_rotation(path)
+        return watched and not paths.is_own(path) and not paths.is_excluded(path)
 
     def scan(self) -> dict[str, list[int]]:
         """The signature of each file."""
@@ -47,17 +50,11 @@ class Root:
                 found[path] = signature(os.stat(path))
         return found
 
-    def rotations(self) -> list[str]:
-        """Files beside the watched file that may hold lines written to it since its cursor."""
+    def note_rotation(self) -> None:
+        """The watched file has gone, or no longer holds what was read. Call before reading on."""
         cursor = self._cursors.get(PREFIX + self.path)
-        if not cursor:
-            return []
-        found = []
-        for sibling in self._rotated_names():
-            with suppress(OSError):
-                if os.stat(sibling).st_mtime_ns >= cursor["file"][2]:
-                    found.append(sibling)
-        return found
+        if self.rotated_since is None and cursor and cursor["place"]:
+            self.rotated_since = cursor["file"][2]
 
     def _files(self) -> Iterator[str]:
         if self.reading.paths.is_own(self.path):
@@ -69,19 +66,22 @@ class Root:
                 yield self.path
             else:
                 self.problems[self.path] = f"{self.path} does not exist; it is read once it does"
-            yield from (each for each in self._rotated_names() if self._cursors.get(PREFIX + each))
+            if self.rotated_since is not None:
+                with suppress(OSError), os.scandir(os.path.dirname(self.path)) as siblings:
+                    yield from (each.path for each in siblings if self.covers(each.path))
 
-    def _rotated_names(self) -> list[str]:
+    def _is_rotation(self, path: str) -> bool:
         """For `app.log`: `app.log.1`, `app.log.old`, `app.log-20260302.gz`, `app.1.log`."""
-        folder, name = os.path.split(self.path)
-        stem, suffix = map(re.escape, os.path.splitext(name))
-        mark = r"[._-](\d[\dT_.:-]*|old|bak)"
-        rotated = re.compile(rf"({stem}{suffix}{mark}|{stem}{mark}{suffix})(\.gz|\.zst)?")
+        if self.rotated_since is None:
+            return False
+        stem, suffix = map(re.escape, os.path.splitext(self.path))
+        mark = r"(\.(\d+|old|bak)|[._-]\d[\dT_.:-]{7,})"
+        if not re.fullmatch(rf"({stem}{suffix}{mark}|{stem}{mark}{suffix})(\.gz|\.zst)?", path):
+            return False
         try:
-            paths = [f"{folder}/{each}" for each in os.listdir(folder) if rotated.fullmatch(each)]
+            return os.lstat(path).st_mtime_ns >= self.rotated_since and not os.path.islink(path)
         except OSError:
-            return []
-        return [each for each in paths if self.reading.paths.covers(folder, each)]
+            return False
 
     def _note(self, error: OSError) -> None:
         if not isinstance(error, FileNotFoundError):

@@ -91,7 +91,9 @@ class FileSource:
     def continues(self, cursor: Any) -> bool:
         """Whether this file begins with the bytes that `cursor` was saved after."""
         place = cursor and cursor["place"]
-        return bool(place) and self._fingerprint(place["offset"]).digest() == place["check"]
+        if not place or not place["offset"]:
+            return True
+        return bool(self._fingerprint(place["offset"]).digest() == place["check"])
 
     def _content(self, status: os.stat_result) -> Content:
         return Content(

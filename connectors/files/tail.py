@@ -104,9 +104,11 @@ class _Tailer:
         """A long backlog is left to the next start, which resumes from the cursors."""
         deadline = time.monotonic() + DRAIN_SECONDS
         self._next_scan = 0
-        await self._tick()
-        while time.monotonic() < deadline and await self._take_turns():
-            pass
+        while time.monotonic() < deadline:
+            if self._next_scan == 0:
+                await self._tick()
+            if not await self._take_turns():
+                break
 
     async def close(self) -> None:
         await asyncio.to_thread(self._notices.close)
@@ -201,6 +203,12 @@ class _Tailer:
         if path not in self._known:
             return
         root, _ = self._known[path]
+        since = root.rotated_since
+        await self._read(root, path)
+        if root.rotated_since != since:  # The files it was rotated to are now covered.
+            self._on_doubt()
+
+    async def _read(self, root: Root, path: str) -> None:
         try:
             status = await aiofiles.os.stat(path)
         except (FileNotFoundError, NotADirectoryError):
@@ -209,10 +217,6 @@ class _Tailer:
         if follower and (not status or status.st_ino != follower.inode):
             await self._let_go(path)
             follower = None
-        if path == root.path and (not follower or follower.was_replaced()):
-            for rotated in await asyncio.to_thread(root.rotations):
-                self._known.setdefault(rotated, (root, []))
-                self._noticed[rotated] = None
         if not status or not stat.S_ISREG(status.st_mode):
             await self._forget(root, path)
             return
@@ -260,7 +264,9 @@ class _Tailer:
     async def _forget(self, root: Root, path: str) -> None:
         del self._known[path]
         self._writing.discard(path)
-        if path != root.path:
+        if path == root.path:
+            await asyncio.to_thread(root.note_rotation)
+        else:
             await asyncio.to_thread(self._runner.cursors.remove, PREFIX + path)
 
     async def _fail(self, path: str, why: str) -> None:

@@ -108,6 +108,25 @@ def test_rotations_while_stopped_are_read_but_not_older_ones(runner, folder):
         holds(runner, "a", "b", "c", "d")
 
 
+def test_rotated_files_are_followed_through_a_restart_and_only_after_a_rotation(runner, folder):
+    log = folder / "app.log"
+    log.write_bytes(line("a"))
+    (folder / "app.2.log").write_bytes(line("unasked"))
+    with tailing(runner, log):
+        holds(runner, "a")
+    holds(runner, "a")
+    (folder / "app.2.log").unlink()
+    log.rename(folder / "app.log.1")
+    log.write_bytes(line("b"))
+    with tailing(runner, log):
+        holds(runner, "a", "b")
+    # A generation that was being renamed as memwell stopped, and so is older than the cursor.
+    (folder / "app.log.2").write_bytes(line("missed"))
+    os.utime(folder / "app.log.2", ns=((folder / "app.log.1").stat().st_mtime_ns,) * 2)
+    with tailing(runner, log):
+        holds(runner, "a", "b", "missed")
+
+
 def test_copytruncate_keeps_lines_that_only_the_copy_has(runner, folder, watched):
     log = folder / "app.log"
     log.write_bytes(line("a"))
