@@ -41,6 +41,7 @@ _ANNOUNCES = re.compile(
     r"|text|sentences?|paragraph|lyrics?|poem|story|draft|template|prompt|examples?|samples?|data"
     r"|fixture|string|copy|pasted?|translate|proofread|rewrite|rephrase|summari[sz]e|classify"
     r"|grammar|persona|typed|entered|submitted|texted|messaged|tweeted|following|this$"
+    r"|(?:this|these) \w+ for|(?:a|an|the|my|our|he|she|they) [\w ]{0,30}ed$"
     r"|(?:e-?)?mail\w*|contents?|from \w+"
     r"|(?P<output>logs?|output|\w*errors?|\w*exception|warning|trace|stderr|stdout"
     r"|prints?|printed|shows?|returns?|returned|got|get|getting|code|snippet))\b",
@@ -61,7 +62,7 @@ _QUOTATION = re.compile(
     r"""|(?<!\w)['‘](?=\w)(?:[^'‘’\n]|(?<=\w)['’](?=\w))*+['’]"""
 )
 _SENTENCE_END = re.compile(
-    r"(?<![.!?…])(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\b[DM]r)(?<!\bM[s])(?<!\bMrs)(?<!\bSt)"
+    r"(?=[.!?…])(?<![.!?…])(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\b[DM]r)(?<!\bM[s])(?<!\bMrs)(?<!\bSt)"
     r"[.!?…]++[)*]*+(?:\s+|$)|$"
 )
 _JOKE = re.compile(
@@ -93,10 +94,12 @@ def sentences(text: str) -> Iterator[Sentence]:
     offset, heading = 0, None
     for line in own_text(text).split("\n"):
         bullet = _BULLET.match(line)
+        joking = _JOKE.search(line)
         start, last = bullet.end() if bullet else len(line) - len(line.lstrip()), None
         for boundary in _SENTENCE_END.finditer(line, start):
             masked = line[start : boundary.end()].rstrip()
-            if 0 < len(masked) <= MAX_SENTENCE_CHARS and not _is_joke(line, start, boundary.end()):
+            fits = 0 < len(masked) <= MAX_SENTENCE_CHARS
+            if fits and not (joking and _is_joke(line, start, boundary.end())):
                 verbatim = text[offset + start : offset + start + len(masked)]
                 under = heading if bullet and not last else None
                 yield (last := Sentence(offset + start, verbatim, masked, under))

@@ -65,11 +65,14 @@ def _phrases(text: str) -> Iterator[str]:
             run = []
             continue
         run = [*run[1 - MAX_PHRASE_WORDS :], word]
-        if weight > 1:
+        if weight > 1 and not word.endswith("ed"):
             yield word
-        if not word.endswith("ed"):
-            for start in range(len(run) - 1):
-                yield " ".join(run[start:])
+        if word.endswith("ed"):
+            run = []
+        for start in range(len(run) - 1):
+            yield " ".join(run[start:])
+        if word.endswith("s") and is_ordinary(word[:-1]):
+            run = []  # A plural ends a noun phrase; what follows is usually its verb.
 
 
 @lru_cache(maxsize=50_000)
