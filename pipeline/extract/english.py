@@ -55,7 +55,8 @@ _NEWER_VERBS = word_set(
     "overwrite delete uninstall download upload backup archive vacuum water mow feed bake pack "
     "rebuild restart reboot standardize standardise consolidate postpone defer freeze sunset "
     "outsource hire invoice refill prioritize prioritise paste amend sugarcoat flatter greet "
-    "default target audit automate draft finalize finalise patch port ship import export wrap be self-host"
+    "default target audit automate "
+    "draft finalize finalise patch port ship import export wrap be self-host"
 )
 
 
