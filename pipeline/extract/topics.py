@@ -1,10 +1,10 @@
 """Topics: the phrases that set some messages apart from everyday English."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache, lru_cache
-from math import log2
 
 from memwell.pipeline.extract.english import (
     DATA,
@@ -46,14 +46,14 @@ def top_topics(counts: Mapping[str, int], limit: int) -> list[str]:
 
 
 def _ranked(counts: Mapping[str, int]) -> list[str]:
-    scores = [(-_rarity(phrase) * log2(1 + n) ** 1.5, phrase) for phrase, n in counts.items()]
+    scores = [(-_rarity(phrase) * math.log2(1 + n) ** 1.5, phrase) for phrase, n in counts.items()]
     return [phrase for _, phrase in sorted(scores)]
 
 
 @lru_cache(maxsize=50_000)
 def _rarity(phrase: str) -> float:
     words = phrase.split()
-    return sum(map(_weight, words)) / len(words) ** 0.4
+    return sum(map(_weight, words)) / math.pow(len(words), 0.4)
 
 
 def _phrases(text: str) -> Iterator[str]:

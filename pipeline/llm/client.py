@@ -63,7 +63,8 @@ class Reply:
     def json(self) -> Any:
         """The JSON in the text, without the fences, chatter or thinking that models add."""
         text = self.text.rpartition("</think>")[2]
-        for opener, closer in ("{}", "[]")[:: -1 if text.lstrip().startswith("[") else 1]:
+        brackets = [("{", "}"), ("[", "]")]
+        for opener, closer in brackets[::-1] if text.lstrip().startswith("[") else brackets:
             try:
                 return jsonio.loads(text[text.find(opener) : text.rfind(closer) + 1].encode())
             except (BadRecord, UnicodeError):

@@ -1,6 +1,6 @@
 """Asks the model about the sentences that the rules did not settle."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -71,7 +71,7 @@ def llm_claims(
     said, answers = _with_answers(store, events)
     if store.config.llm.model:
         asker = _Asker(store, rules)
-        waiting = asker.unanswered(said, answers)
+        waiting: Iterable[_Message] = asker.unanswered(said, answers)
         if ask:
             waiting = list(waiting)
             asker.ask(waiting, outcome)
