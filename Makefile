@@ -3,6 +3,8 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+# pip leaves an editable install uncompiled, and Python may be set never to cache it.
+COMPILE := $(BIN)/python -m compileall -q memwell pipeline connectors flows
 
 .PHONY: demo install test lint test-crash test-cluster test-llm bench bench-quality clean
 
@@ -29,7 +31,7 @@ test-cluster: $(VENV)/.dev
 	$(BIN)/pytest tests/cluster tests/product/test_forwarding.py
 
 test-llm: $(VENV)/.dev
-	$(BIN)/python -m benchmarks.local_llm
+	$(BIN)/python -m benchmarks.local_llm $(ARGS)
 
 bench: install
 	$(BIN)/python -m benchmarks.speed $(ARGS)
@@ -49,9 +51,11 @@ $(BIN)/pip:
 $(VENV)/.installed: pyproject.toml | $(BIN)/pip
 	@echo "Installing memwell into $(VENV). The first time takes a minute or two."
 	@$(PIP) --editable .
+	@$(COMPILE)
 	@touch $@
 
 $(VENV)/.dev: pyproject.toml | $(BIN)/pip
 	@echo "Installing memwell, its extras and the test tools into $(VENV)."
 	@$(PIP) --editable '.[dev,semantic,dask]'
+	@$(COMPILE)
 	@touch $(VENV)/.installed $@

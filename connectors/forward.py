@@ -6,12 +6,11 @@ and the hub drops what it already has, so an outage or a crash on either side re
 
 import threading
 from collections.abc import Iterator
-from urllib.parse import urlsplit
 
 import httpx
 
 from memwell.connectors.runner import Runner
-from memwell.pipeline.errors import MemwellError, UsageError
+from memwell.pipeline.errors import MemwellError
 from memwell.pipeline.stm.log import Log
 
 _BATCH_BYTES = 2 << 20
@@ -21,21 +20,10 @@ _LONGEST_WAIT_SECONDS = 15.0
 Positions = dict[str, list[int]]  # A partition's generation, and the bytes of it that were sent.
 
 
-def events_url(hub: str) -> str:
-    try:
-        parts = urlsplit(hub)
-        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:
-        usable = False
-    if not usable:
-        raise UsageError(f"cannot forward to {hub!r}; give a URL like https://hub.example:8765")
-    return hub.rstrip("/").removesuffix("/events") + "/events"
-
-
 def run_forwarder(runner: Runner, url: str, token: str | None, stop: threading.Event) -> None:
     """Send until `stop`, retrying for as long as it takes. `memwell status` shows any trouble."""
-    target = events_url(url)
-    name = f"forward:{runner.store.redactor.text(target)}"
+    target = url.rstrip("/").removesuffix("/events") + "/events"
+    name = f"forward:{target}"
     headers = {"Content-Type": "application/x-ndjson"}
     if token:
         headers["Authorization"] = f"Bearer {token}"
@@ -57,8 +45,8 @@ def _send_new(
 ) -> None:
     for body, positions in _batches(runner.store.log, runner.cursors.get(name) or {}):
         stored, rejected = _post(client, target, body)
-        days = max(positions)[:10]
-        runner.cursors.advance(name, positions, f"sent up to {days}", stored, rejected)
+        position = f"sent up to {max(positions)[:10]}"
+        runner.cursors.advance(name, positions, position, stored, rejected)
         if stop.is_set():
             return
 

@@ -27,7 +27,7 @@ MAX_NAME_LENGTH = 512
 _FIELDS = frozenset(("id", "timestamp", "type", "data", "metadata"))
 
 
-@dataclass(slots=True, kw_only=True)
+@dataclass(kw_only=True)  # No slots: orjson writes a `__dict__` several times faster.
 class MemoryEvent:
     """Something that was said, shipped or measured. An empty id or timestamp is set on logging."""
 

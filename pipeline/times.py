@@ -8,8 +8,7 @@ from memwell.pipeline.errors import BadRecord, UsageError
 _OFFSET = re.compile(r"(?:UTC|GMT)?\s*([+-])([01]?\d|2[0-3])(?::?([0-5]\d))?", re.IGNORECASE)
 _AGO = re.compile(r"(\d{1,6})\s*(m|min|minute|h|hour|d|day|w|week)s?(?:\s+ago)?")
 _UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
-_DIGITS = str.maketrans("123456789", "000000000")
-_STORED_SHAPES = {f"0000-00-00T00:00:00{fraction}Z" for fraction in ("", ".000", ".000000")}
+_STORED = re.compile(r"[1-8]\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d{3}|\.\d{6})?(?<!000)Z", re.ASCII)
 # Leaves room for arithmetic on any stored day, in any zone.
 _YEARS = range(1000, 9001)
 
@@ -40,9 +39,9 @@ def normalize_time(value: object, zone: tzinfo) -> str:
     """The stored form of ISO text, an epoch number or a datetime; `zone` serves if it has none."""
     try:
         if isinstance(value, str):
-            if value.translate(_DIGITS) in _STORED_SHAPES and "1000" < value < "9001":
-                moment = datetime.fromisoformat(value)
-                return format_time(moment) if value.endswith("000Z") else value
+            if _STORED.fullmatch(value):
+                datetime.fromisoformat(value)  # It may still be the 30th of February.
+                return value
             moment = _from_text(value.strip())
         elif isinstance(value, int | float) and not isinstance(value, bool):
             moment = from_epoch(value)

@@ -5,10 +5,16 @@ The work is in telling a literal from code, since `password = read_password()` m
 
 import re
 
-TRIGGERS = (
-    "passw passphrase _pass pwd secret token credential _key -key "
-    "apikey accesskey accountkey privatekey signingkey encryptionkey masterkey licensekey"
-)
+_NAME_ENDINGS = (
+    "password passwd passphrase _pass pwd secret token credential credentials key_base _key -key "
+    "apikey secretkey accesskey accountkey privatekey signingkey encryptionkey masterkey licensekey"
+).split()
+_AFTER_A_NAME = ("=", ":", " =", " :", "  ", "\t", '"', "'", "\\")
+# People talk of tokens and passwords all day, so a trigger is a name with its sign, or a flag.
+TRIGGERS = [
+    *(name + after for name in _NAME_ENDINGS for after in _AFTER_A_NAME),
+    *(f"{before}{name.lstrip('_-')} " for name in _NAME_ENDINGS for before in "-_"),
+]
 
 _NAME = (
     r"(?:(?P<password>(?i:passw(?:or)?d|passphrase|_pass|[_;]pwd))"

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from ahocorasick_rs import BytesAhoCorasick
 
 _ASSIGNED = "[REDACTED:secret]"
+_PASSWORD_IN_URL = rb'://[^ /:@"]{0,1200}+:[^ /"]{1,1200}@'
 
 
 class _Triggers(NamedTuple):
@@ -27,8 +28,8 @@ def _triggers() -> _Triggers:
 
     from memwell.pipeline.redact.assignments import TRIGGERS
 
-    lists = [*(shape.triggers for shape in SHAPES), TRIGGERS]
-    words = [(word.encode(), rule) for rule, each in enumerate(lists) for word in each.split()]
+    lists = [*(shape.triggers.split() for shape in SHAPES), TRIGGERS]
+    words = [(word.encode(), rule) for rule, each in enumerate(lists) for word in each]
     automaton = BytesAhoCorasick([word for word, _ in words], implementation=Implementation.DFA)
     return _Triggers(automaton, [rule for _, rule in words])
 
@@ -40,9 +41,13 @@ class Redactor:
 
     def may_hold_secret(self, serialized: bytes) -> bool:
         """A quick test of an event's JSON. False means that `value` would change nothing."""
-        return self._enabled and bool(
-            self._own_patterns or self._automaton.find_matches_as_indexes(serialized.lower())
-        )
+        if not self._enabled or self._own_patterns:
+            return self._enabled
+        found = self._automaton.find_matches_as_indexes(serialized.lower())
+        # Every GitHub payload and e-mail address has an "@", so that alone is not enough.
+        if all(serialized[start:end] == b"@" for _, start, end in found):
+            return bool(found and re.search(_PASSWORD_IN_URL, serialized))
+        return True
 
     def text(self, text: str) -> str:
         if not self._enabled:
@@ -74,7 +79,7 @@ class Redactor:
         from memwell.pipeline.redact.assignments import is_secret_field
 
         # Keys are rarely of interest, so one scan clears them all.
-        keys_matter = self.may_hold_secret("\n".join(members).encode(errors="replace"))
+        keys_matter = self.may_hold_secret(":".join([*members, ""]).encode(errors="replace"))
         redacted: dict[str, Any] = {}
         for key, child in members.items():
             name, child = key, self.value(child)

@@ -1,6 +1,7 @@
 """An event as one line of the log."""
 
 import re
+from collections.abc import Sequence
 from datetime import UTC
 
 import orjson
@@ -12,20 +13,35 @@ from memwell.pipeline.redact.redactor import Redactor
 from memwell.pipeline.times import normalize_time
 
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
+_RUN = 32  # Most runs of events hold no secret, and one scan of a run is the cheaper proof.
 
 
-def encode(event: MemoryEvent, redactor: Redactor) -> bytes:
-    """The event's line. The event is changed to match it: redacted, and valid Unicode."""
+def encode(events: Sequence[MemoryEvent], redactor: Redactor) -> bytearray:
+    """The events' lines. The events are changed to match: redacted, and valid Unicode."""
+    lines, dumps, with_newline = bytearray(), orjson.dumps, orjson.OPT_APPEND_NEWLINE
+    for start in range(0, len(events), _RUN):
+        run = events[start : start + _RUN]
+        try:
+            plain = b"".join([dumps(event, option=with_newline) for event in run])
+        except TypeError:
+            plain = b""
+        if not plain or redactor.may_hold_secret(plain):
+            plain = b"".join([_encode_with_care(event, redactor) for event in run])
+        lines += plain
+    return lines
+
+
+def _encode_with_care(event: MemoryEvent, redactor: Redactor) -> bytes:
     try:
-        line = orjson.dumps(event.to_dict())
+        line = orjson.dumps(event)
     except TypeError:
         _mend_surrogates(event)
-        line = jsonio.dumps(event.to_dict())
+        line = jsonio.dumps(event)
     if redactor.may_hold_secret(line):
         event.data = redactor.value(event.data)
         event.metadata = redactor.value(event.metadata)
-        line = jsonio.dumps(event.to_dict())
-    return line
+        line = jsonio.dumps(event)
+    return line + b"\n"
 
 
 def _mend_surrogates(event: MemoryEvent) -> None:

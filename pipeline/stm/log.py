@@ -149,35 +149,30 @@ class Log:
         recovery.catch_up(self.files, ledger, self._rejects, edited)
 
         seen, fresh = ledger.known(keys), []
-        contents: defaultdict[str, bytearray] = defaultdict(bytearray)
-        added: defaultdict[str, list[int]] = defaultdict(list)
+        added: defaultdict[str, dict[int, MemoryEvent]] = defaultdict(dict)
         for event, key, name in zip(events, keys, names, strict=True):
             if key not in seen:
                 seen.add(key)
                 fresh.append(event)
-                added[name].append(key)
-                content = contents[name]
-                content += encode(event, self._redactor)
-                content += b"\n"
-        for name, content in contents.items():
-            append_file(self.files.path(name), content)
+                added[name][key] = event
         if fresh:
-            self._commit(ledger, contents, added)
+            self._commit(ledger, added)
         return fresh
 
-    def _commit(
-        self, ledger: Ledger, contents: dict[str, bytearray], added: dict[str, list[int]]
-    ) -> None:
+    def _commit(self, ledger: Ledger, added: dict[str, dict[int, MemoryEvent]]) -> None:
+        """The ledger's transaction ends only once every partition has been fsynced."""
         with transaction(ledger.database):
-            for name, content in contents.items():
+            for name, by_key in added.items():
+                content = encode(list(by_key.values()), self._redactor)
+                append_file(self.files.path(name), content)
                 entry = ledger.entry(name) or new_entry(name)
                 grown = entry._replace(
                     size=entry.size + len(content),
-                    events=entry.events + len(added[name]),
+                    events=entry.events + len(by_key),
                     checksum=crc32(content, entry.checksum),
                     signature=self.files.signature(name),
                 )
-                ledger.add_keys(added[name], ledger.save(grown))
+                ledger.add_keys(list(by_key), ledger.save(grown))
             ledger.advance_version()
 
     def _read(self, question: Callable[[Ledger], T]) -> T:

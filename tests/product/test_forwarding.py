@@ -66,4 +66,4 @@ def test_a_wrong_token_is_explained_and_loses_nothing(tmp_path):
 
 def test_a_bad_hub_address_is_refused_at_the_start():
     result = memwell("run", "--port", free_port(), "--forward", "127.0.0.1", status=2)
-    assert "give a URL" in result.stderr
+    assert "must look like https://" in result.stderr

@@ -4,7 +4,7 @@ import argparse
 import os
 import sqlite3
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from importlib import import_module
 
 from memwell.flows.app.cli.output import fail
@@ -62,7 +62,7 @@ def add_home_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--home", metavar="DIR", default=argparse.SUPPRESS, help=_HOME_HELP)
 
 
-def build_parser(loaded: Iterable[str]) -> argparse.ArgumentParser:
+def build_parser(loaded: Collection[str]) -> argparse.ArgumentParser:
     """Only the `loaded` commands are imported, which keeps start-up short."""
     listing = (
         f"{title}:\n" + "".join(f"  {name:<13}{summary}\n" for name, summary in group.items())
@@ -77,7 +77,9 @@ def build_parser(loaded: Iterable[str]) -> argparse.ArgumentParser:
     )
     parser.add_argument("--home", metavar="DIR", help=_HOME_HELP)
     parser.add_argument("--version", action="store_true", help="print the version")
-    commands = parser.add_subparsers(dest="command", prog="memwell", help=argparse.SUPPRESS)
+    if not loaded:
+        return parser
+    commands = parser.add_subparsers(dest="command", prog="memwell")
     for name in loaded:
         module = import_module(f"memwell.flows.app.cli.commands.{name}")
         examples = "".join(f"  {line}\n" for line in module.EXAMPLES.strip().splitlines())
