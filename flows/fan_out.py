@@ -68,7 +68,7 @@ def _connect(runner: Any) -> None:
 
 
 def _task_runner(settings: Flows) -> Any:
-    from prefect_dask import DaskTaskRunner
+    from prefect_dask.task_runners import DaskTaskRunner
 
     if settings.dask_address:
         return DaskTaskRunner(address=settings.dask_address)

@@ -14,7 +14,6 @@ import httpx
 from prefect import State, Task
 from prefect.cache_policies import NO_CACHE
 from prefect.context import FlowRunContext
-from prefect.exceptions import TerminationSignal
 
 from memwell.flows.journal import journalled
 from memwell.pipeline.errors import MemwellError, UsageError
@@ -53,8 +52,6 @@ def revealing_errors() -> Iterator[None]:
         raise failure.error from None
     except httpx.HTTPError as error:
         raise MemwellError(f"the Prefect server did not answer ({error!r}); try again") from None
-    except TerminationSignal as termination:  # What Prefect makes of SIGTERM.
-        raise SystemExit(128 + termination.signal) from None
 
 
 def _worth_retrying(task: Any, task_run: Any, state: State[Any]) -> bool:

@@ -11,6 +11,7 @@ import pytest
 
 from memwell import Memory
 from tests.daemon import START_SECONDS, Daemon, is_gone
+from tests.llm_standin import StandIn
 from tests.support import memwell, memwell_json, said, wait_for
 
 
@@ -59,6 +60,18 @@ def test_a_query_waits_for_prefect_then_runs_in_the_daemon(daemon):
     )
     assert run["state_type"] == "COMPLETED"
     assert memwell("query", "zeppelin").stdout == memwell("recall", "zeppelin").stdout
+
+
+def test_an_answer_cites_the_hits(daemon):
+    hit = memwell_json("recall", "zeppelin hangar", "--layer", "stm")["hits"][0]
+    reply = {"answer": "It leaks.", "citations": [{"id": hit["id"], "quote": "hangar leaks"}]}
+    with StandIn(reply) as model:
+        result = memwell_json(
+            "query", "zeppelin hangar", "--layer", "stm", "--answer", env=model.env
+        )
+    assert result["answer"]["text"] == "It leaks."
+    assert result["answer"]["citations"][0]["event_ids"] == [hit["id"]]
+    assert "MEMWELL_LLM_MODEL" in memwell("query", "zeppelin", "--answer", status=1).stderr
 
 
 def test_the_server_is_on_loopback_behind_a_password(daemon):

@@ -40,8 +40,9 @@ class Dispatcher:
             if runs := [run for run in due if run.deployment_id == deployment]:
                 *missed, latest = runs
                 for run in missed:
-                    superseded = Cancelled(message="Collapsed into a later run.")
-                    self._client.set_flow_run_state(run.id, superseded, force=True)
+                    self._client.set_flow_run_state(
+                        run.id, Cancelled(message="Collapsed into a later run."), force=True
+                    )
                 self._client.set_flow_run_state(latest.id, Pending())
                 module = "memwell.flows.app.daemon.scheduled_run"
                 self._children[deployment] = spawn(module, str(latest.id))

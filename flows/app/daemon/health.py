@@ -25,6 +25,7 @@ def health(store: Store) -> dict[str, Any]:
             "pid": daemon and daemon.pid,
             "url": daemon and daemon.url,
             "started_at": daemon and daemon.started_at,
+            "watching": daemon.watching if daemon else [],
         },
         "sources": sources,
         "flows": {

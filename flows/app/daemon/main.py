@@ -50,6 +50,7 @@ def run_daemon(
             pid=os.getpid(),
             url=_local_url(listener),
             started_at=format_time(now()),
+            watching=[watch.path for watch in watches],
             key=secrets.token_urlsafe(32),
             flows="starting" if flows else "off",
             schedules={},

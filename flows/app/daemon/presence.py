@@ -25,6 +25,7 @@ class Presence:
     pid: int
     url: str
     started_at: str
+    watching: list[str]
     key: str  # Lets this store's own commands in, whatever the token is. It dies with the daemon.
     flows: Literal["off", "starting", "ready", "failing"]
     schedules: dict[str, str]  # The cron of each flow that the daemon runs.

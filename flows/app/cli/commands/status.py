@@ -48,6 +48,7 @@ def _print_overview(report: dict[str, Any], store: Store) -> None:
     if daemon["running"]:
         since = local_time(daemon["started_at"], store.zone)
         lines["Daemon"] = f"running at {daemon['url']} since {since} (pid {daemon['pid']})"
+        lines["Watching"] = ", ".join(daemon["watching"]) or "nothing"
         lines["Prefect"] = _PREFECT_STATES[report["flows"]["state"]]
     lines["Summaries"] = (
         "behind; `memwell consolidate` catches up" if report["stale"] else "current"
@@ -68,7 +69,7 @@ def _print_overview(report: dict[str, Any], store: Store) -> None:
 def _print_sources(sources: list[dict[str, Any]], zone: tzinfo) -> None:
     print()
     if not sources:
-        print("No sources yet. `memwell init` finds your agent logs; `memwell ingest` reads files.")
+        print("Nothing has been read yet. `memwell init` finds your agent logs.")
         return
     # Those that need attention come first, then the most recently active.
     sources.sort(key=lambda s: (bool(s["error"]), bool(s["lag_bytes"]), s["updated_at"]))
