@@ -20,9 +20,9 @@ from memwell.pipeline.store import Store
 
 
 def event_row(event: MemoryEvent) -> Row:
-    tags = tags_of(event) if "tags" in event.metadata else []
-    if not event.type.startswith("conversation."):
-        tags.append(event.type)
+    tags = "" if event.type.startswith("conversation.") else event.type
+    if "tags" in event.metadata:
+        tags = " ".join([tags, *tags_of(event)])[:500]
     return Row(
         event.id,
         event.timestamp,
@@ -30,7 +30,7 @@ def event_row(event: MemoryEvent) -> Row:
         metadata_text(event, "source"),
         metadata_text(event, "project"),
         metadata_text(event, "userId"),
-        " ".join(tags)[:500],
+        tags,
         event_text(event),
     )
 
@@ -43,17 +43,17 @@ def numbered_events(
     A conversation's turns of one day are a run, so that each can find its neighbours. So are
     readings that differ only in their numbers: the first stands for all, as roll-ups have the rest.
     """
-    lengths: dict[int, int] = {}
+    runs: dict[str, list[int]] = {}  # The first number and the next.
     for _, event in store.log.scan(partition, start):
         if (name := _run_name(event)) is None:
             yield event, number_for(event.id), None
             continue
-        run = number_for(f"{partition.name} {name}")
-        if (length := lengths.get(run)) is None:
-            length = length_so_far(run) if start else 0
-        lengths[run] = length + 1
-        if not length or event.type != SENSOR_READING:
-            yield event, run + length, run
+        if not (run := runs.get(name)):
+            first = number_for(f"{partition.name} {name}")
+            runs[name] = run = [first, first + (length_so_far(first) if start else 0)]
+        if run[0] == run[1] or event.type != SENSOR_READING:
+            yield event, run[1], run[0]
+            run[1] += 1
 
 
 def unread_bytes(store: Store, position: Position) -> int:

@@ -68,7 +68,7 @@ def documents(whole: Row, labels: str, turn: int, thread: int) -> Iterator[Docum
     # The id's hash orders the rows of one millisecond, whatever their order of arrival.
     moment = moment_of(datetime.fromisoformat(whole.timestamp))
     moment += xxh3_64_intdigest(whole.id.encode()) >> (64 - _TIE_BITS)
-    texts = passages(whole.text)
+    texts = passages(whole.text) if len(whole.text) > PASSAGE_LENGTH else (whole.text,)
     for part, text in enumerate(texts):
         document = Document()
         document.add_text(field, spaced_terms(f"{text} {whole.tags}" if whole.tags else text))

@@ -37,7 +37,9 @@ class Snapshot:
 
     def newest(self, query: Query, limit: int) -> list[DocAddress]:
         found = self.searcher.search(query, limit, count=False, order_by_field="moment")
-        return [address for _, address in found.hits]
+        turns = self.numbers("turn", [address for _, address in found.hits])
+        pairs = sorted(zip(found.hits, turns, strict=True), key=lambda p: (-p[0][0], p[1]))
+        return [address for (_, address), _ in pairs]
 
     def numbers(self, field: str, addresses: list[DocAddress]) -> list[int]:
         return self.searcher.fast_field_values(field, addresses)  # type: ignore[return-value]

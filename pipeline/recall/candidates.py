@@ -57,6 +57,7 @@ def find_candidates(
 
     chosen, in_time = nlargest(wanted, best, key=promise), [match.turn for match in timely]
     leaders = chosen[:_WITH_NEIGHBOURS] + in_time[: _WITH_NEIGHBOURS // 2]
+    leaders = [turn for turn in leaders if turn != best[turn].thread]  # Others stand alone.
     turns = {*chosen, *in_time}
     if not inquiry.phrases:
         turns.update(turn + step for turn in leaders for step in (-2, -1, 1, 2))

@@ -75,7 +75,7 @@ class Recaller:
         return Recollection(hits, inquiry.understood())
 
     def _finds(self, inquiry: Inquiry, events: Snapshot, known: Snapshot) -> list[Find]:
-        """A phrase, and a time such as "yesterday", limit the search unless nothing is then left."""
+        """A phrase, or a time such as "yesterday", limits the search unless nothing is left."""
         period = inquiry.period
         if period and inquiry.is_only_a_time:
             return self._happenings(
@@ -101,14 +101,15 @@ class Recaller:
         for layer in ("ltm", "mtm"):
             if question.wants(layer) and known.size:
                 filters = knowledge_filters(question, layer) + window
-                ranked = rank(find_candidates(known, inquiry, filters, question.k), inquiry)
-                layers[layer] = [find_of(each, layer, known) for each in ranked[: question.k]]
+                candidates = find_candidates(known, inquiry, filters, question.k)
+                ranked = rank(candidates, inquiry, question.k)
+                layers[layer] = [find_of(each, layer, known) for each in ranked]
         if question.wants("stm"):
             filters = event_filters(question, events) + window
             candidates = find_candidates(events, inquiry, filters, max(SHORTLIST, kept))
             if question.semantic and store.config.semantic.model:
                 candidates = self._meanings.weigh(candidates, inquiry, events, filters)
-            ranked = rank(candidates, inquiry)[:kept]
+            ranked = rank(candidates, inquiry, kept)
             layers["stm"] = self._standing([find_of(each, "stm", events) for each in ranked])
         measured = measurements(store, inquiry) if question.wants("mtm") else []
         return measured + merge(store, inquiry, *layers.values())

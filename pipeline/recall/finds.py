@@ -44,7 +44,7 @@ def find_of(ranked: Ranked, layer: str, snapshot: Snapshot) -> Find:
     row = ranked.row
     rest = (snapshot, ranked.candidate.turn, row) if row.parts > 1 else None
     hit = row_hit(row, layer, ranked.score, ranked.confidence)
-    return Find(hit, set(ranked.strengths), rest=rest)
+    return Find(hit, ranked.concepts, rest=rest)
 
 
 def finish(finds: list[Find], weights: Mapping[str, float], budget: int | None) -> list[Hit]:

@@ -36,7 +36,9 @@ def find_matches(
     found += [match._replace(score=match.score * OUTPUT_SHARE) for match in output]
     if inquiry.phrases:
         found = [m for m in found if _has_phrases(snapshot.row(m.address), inquiry.phrases)]
-    return sorted(found, key=lambda match: (-match.score, -match.moment))
+    return sorted(
+        found, key=lambda match: (-match.score, -match.moment, match.turn, match.fingerprint)
+    )
 
 
 def _distinct(
@@ -49,7 +51,7 @@ def _distinct(
         addresses = [address for _, address in scored]
         columns = [snapshot.numbers(name, addresses) for name in Match._fields[1:-1]]
         matches = list(map(Match, (round(score, 3) for score, _ in scored), *columns, addresses))
-        for match in sorted(matches, key=lambda match: -match.moment):
+        for match in sorted(matches, key=lambda match: (-match.moment, match.turn)):
             newest.setdefault(match.fingerprint, match)
         if len(matches) < limit // 2 or len(newest) >= limit // 10:
             break

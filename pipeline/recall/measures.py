@@ -96,7 +96,8 @@ def _summary(store: Store, name: str, inquiry: Inquiry, confidence: float) -> Hi
         layer="mtm",
         text=f"{name} from {at(start)} to {at(end)}: mean {amount(mean, unit)}, "
         f"min {amount(low.min, unit)} ({at(low.start + low.min_at)}), "
-        f"max {amount(high.max, unit)} ({at(high.start + high.max_at)}), {plural(count, 'reading')}",
+        f"max {amount(high.max, unit)} ({at(high.start + high.max_at)}), "
+        f"{plural(count, 'reading')}",
         timestamp=stored_time(end),
         score=0.0,
         confidence=round(confidence, 2),

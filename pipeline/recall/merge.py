@@ -1,6 +1,7 @@
 """Puts facts, summaries and events in one order, in which no hit repeats another."""
 
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from memwell.pipeline.fact import Fact
 from memwell.pipeline.index.terms import terms
@@ -15,8 +16,8 @@ from memwell.pipeline.times import read_time
 _DIRECT, _NEARLY = 0.5, 0.9
 _MOST_DIRECT = 3
 _SUMMARY_SHARE = 0.5
-# An event adds nothing to a fact that quotes this much of it.
-_QUOTED_WHOLE = 0.7
+# An event adds nothing to a fact that has this share of its words.
+_SAID_ALREADY = 0.7
 _LONGEST_CHAIN = 20
 
 
@@ -24,17 +25,16 @@ def merge(
     store: Store, inquiry: Inquiry, facts: list[Find], summaries: list[Find], events: list[Find]
 ) -> list[Find]:
     """Direct facts first, each above its evidence; then the rest by score."""
-    facts = [find for find in facts if _load_fact(store, find)]
     bar = max(_DIRECT, _NEARLY * max((find.hit.confidence for find in events), default=0))
-    direct = [find for find in facts if find.hit.confidence >= bar][:_MOST_DIRECT]
+    ordered = []
+    for find in [find for find in facts if find.hit.confidence >= bar][:_MOST_DIRECT]:
+        if _load_fact(store, find):
+            ordered += [find, *[e for e in events if e.hit.id in find.hit.event_ids][:1]]
     for find in summaries:
         find.hit.score = round(find.hit.score * _SUMMARY_SHARE, 4)
-    ordered = []
-    for find in direct:
-        ordered += [find, *[e for e in events if e.hit.id in find.hit.event_ids][:1]]
     ordered += sorted(events + facts + summaries, key=lambda find: -find.hit.score)
-    ordered = list({find.hit.id: find for find in ordered}.values())
-    return list(_without_repeats(_current_first(store, inquiry, ordered)))
+    distinct = _without_repeats(_current_first(store, inquiry, ordered))
+    return list(islice(distinct, inquiry.question.k))
 
 
 def _load_fact(store: Store, find: Find) -> bool:
@@ -63,12 +63,14 @@ def _fact_hit(fact: Fact, standing: Hit) -> Hit:
 
 def _current_first(store: Store, inquiry: Inquiry, finds: list[Find]) -> Iterator[Find]:
     """Marks what no longer holds, and puts what replaced it just above."""
-    by_id = {find.hit.id: find for find in finds}
+    by_id = {find.hit.id: find for find in finds if find.hit.layer == "stm"}
     stated: dict[str, list[Fact]] = {}
-    for fact in facts_citing(store, [find.hit.id for find in finds if find.hit.layer == "stm"]):
+    for fact in facts_citing(store, by_id):
         for event_id in fact.event_ids:
             stated.setdefault(event_id, []).append(fact)
     for find in finds:
+        if find.hit.layer == "ltm" and not find.fact and not _load_fact(store, find):
+            continue
         old = find.fact or _outdated(stated.get(find.hit.id, []), inquiry)
         if old and old.valid_to:
             find.hit.superseded = True
@@ -121,11 +123,18 @@ def _without_repeats(finds: Iterable[Find]) -> Iterator[Find]:
 
 
 def _repeats(find: Find, earlier: Find) -> bool:
-    if find.hit.layer == earlier.hit.layer or set(find.hit.event_ids).isdisjoint(
-        earlier.hit.event_ids
-    ):
+    hit, fact = find.hit, earlier.fact
+    if find.fact and fact:
+        # An item's current state has all that its earlier ones say.
+        is_state = hit.superseded and find.fact.kind == fact.kind == "github"
+        return is_state and find.fact.subject == fact.subject
+    if hit.layer == earlier.hit.layer or set(hit.event_ids).isdisjoint(earlier.hit.event_ids):
         return False
-    if find.hit.layer != "stm":
-        return bool(find.concepts) and find.concepts <= earlier.concepts
-    quote = earlier.fact.quote if earlier.fact else ""
-    return len(quote) >= _QUOTED_WHOLE * len(find.hit.text)
+    adds_no_concept = bool(find.concepts) and find.concepts <= earlier.concepts
+    if hit.layer != "stm":
+        return adds_no_concept
+    if not fact:
+        return False
+    own = set(terms(hit.text))
+    shared = own.intersection(terms(f"{fact.text} {fact.quote}"))
+    return len(shared) >= _SAID_ALREADY * len(own) or (earlier.hit.superseded and adds_no_concept)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 
 from memwell.pipeline.index.events import name_labels
@@ -25,6 +25,7 @@ ECHO = 0.2  # Of what is lent, the part that counts even if the turn has those w
 # Additions, as shares of the words' weight.
 SIDE_BY_SIDE = 0.2
 WHOLE_IDENTIFIER = 0.5
+MEANING = 1.5
 # Factors.
 BEST_CONVERSATION = 1.5
 NAMED = 1.5
@@ -32,46 +33,53 @@ IN_PERIOD, SOON_AFTER = 3.0, 2.0
 ABOUT_THE_LISTENER = 0.7
 ALL_BORROWED = 0.6
 TERSE = 0.2  # The power of a turn's shortfall from the usual length.
-MEANING = 1.0
 
-_FIRST_PERSON = re.compile(r"\b(?:i|me|my|we|our)\b")
-_SECOND_PERSON = re.compile(r"\byour?\b")
+_PERSON = re.compile(r"\b(?:(your?)|i|me|my|we|our)\b")
+_MEANING = -1  # Stands beside the concepts' positions, so that neighbours lend it as they do words.
 
 
 @dataclass(slots=True)
 class Ranked:
     candidate: Candidate
     row: Row  # Its best passage.
-    strengths: dict[int, float]  # For each concept that the passage holds, by position.
+    worths: dict[int, float]  # Of each concept that the passage holds, by position.
     length: int
     bonus: float
+    lent: dict[int, float] = field(default_factory=dict)
     score: float = 0.0
     confidence: float = 0.0
 
+    @property
+    def concepts(self) -> set[int]:
+        return self.worths.keys() - {_MEANING}
 
-def rank(candidates: Iterable[Candidate], inquiry: Inquiry) -> list[Ranked]:
-    """Those that match at all, best first and, of equals, newest first."""
+
+def rank(candidates: Iterable[Candidate], inquiry: Inquiry, limit: int) -> list[Ranked]:
+    """The best of those that match at all; of equals, the newest."""
     judge = _Judge(inquiry)
     by_turn = {candidate.turn: judge.read(candidate) for candidate in candidates}
     for turn, ranked in by_turn.items():
-        judge.score(ranked, list(_lenders(turn, by_turn)))
-    return sorted(
+        ranked.score = round(judge.score(ranked, _lenders(turn, by_turn)), 4)
+    best = sorted(
         (ranked for ranked in by_turn.values() if ranked.score > 0),
         key=lambda ranked: (ranked.score, time_key(ranked.row.timestamp), ranked.row.id),
         reverse=True,
-    )
+    )[:limit]
+    for ranked in best:
+        ranked.confidence = judge.confidence(ranked)
+    return best
 
 
 def _lenders(turn: int, by_turn: dict[int, Ranked]) -> Iterator[tuple[Ranked, float]]:
     for step, usual in ((-1, FROM_EARLIER), (1, FROM_LATER)):
-        near, far = by_turn.get(turn + step), by_turn.get(turn + 2 * step)
+        near = by_turn.get(turn + step)
         if near and near.row.is_long_reply:
             # Nothing carries across it: by its end the talk has moved on.
             yield near, FROM_LONG_REPLY if step > 0 else FROM_LATER
             continue
         if near:
             yield near, FROM_QUESTION if step < 0 and "?" in near.row.text else usual
-        if far:
+        if far := by_turn.get(turn + 2 * step):
             yield far, usual
 
 
@@ -89,84 +97,79 @@ class _Judge:
         ]
 
     def read(self, candidate: Candidate) -> Ranked:
-        passages = [self._read_passage(candidate, row) for row in candidate.rows]
-        if len(passages) == 1:
-            return passages[0]
-        return max(passages, key=lambda ranked: self._sum(ranked.strengths) + ranked.bonus)
+        ranked, *others = (self._read_passage(candidate, row) for row in candidate.rows)
+        if others:
+            ranked = max(ranked, *others, key=lambda each: sum(each.worths.values()) + each.bonus)
+        if candidate.similarity:
+            ranked.worths[_MEANING] = MEANING * candidate.similarity * self._inquiry.usual_score
+        return ranked
 
-    def score(self, ranked: Ranked, lenders: list[tuple[Ranked, float]]) -> None:
-        row, evidence = ranked.row, dict(ranked.strengths)
-        score = ranked.bonus + bool(self._inquiry.phrases)
+    def score(self, ranked: Ranked, lenders: Iterable[tuple[Ranked, float]]) -> float:
+        own, lent, answers = ranked.worths, ranked.lent, False
+        score = sum(own.values()) + ranked.bonus + bool(self._inquiry.phrases)
         for lender, share in lenders:
-            for at, strength in lender.strengths.items():
-                lent = share * strength
-                score += ECHO * lent * self._weights[at]
-                if lent > evidence.get(at, 0.0):
-                    evidence[at] = lent
-        named = [self._names[t] for t in name_labels(row.speaker, row.project) if t in self._names]
+            answers |= share == FROM_QUESTION and not lender.row.is_long_reply
+            for at, worth in lender.worths.items():
+                score += ECHO * share * worth
+                if share * worth > lent.get(at, 0.0):
+                    lent[at] = share * worth
+        for at, worth in lent.items():
+            score += max(worth - own.get(at, 0.0), 0.0)
+        named = self._named(ranked.row)
         if not self._inquiry.has_subject:
             score += sum(self._inquiry.concepts[at].need for at in named)
-        score += self._sum(evidence)
-        similarity = ranked.candidate.similarity
-        score += MEANING * similarity * self._inquiry.usual_score
         if not score:
-            return
-        timeliness = self._timeliness(row)
-        score *= timeliness * self._standing(ranked) * (NAMED if named else 1)
-        if not ranked.strengths and all(
-            share < FROM_QUESTION or lender.row.is_long_reply for lender, share in lenders
-        ):
-            score *= ALL_BORROWED
-        ranked.score = round(score, 4)
-        held = {at: min(strength, 1.0) / 2 for at, strength in evidence.items()}
-        held |= dict.fromkeys([*ranked.strengths, *named], 1.0)
-        ranked.confidence = max(
-            word_confidence(self._inquiry, held), meaning_confidence(similarity)
-        )
-        if self._inquiry.period and timeliness == 1:
-            ranked.confidence /= 2
+            return 0.0
+        score *= self._timeliness(ranked.row) * self._standing(ranked) * (NAMED if named else 1)
+        return score if own or answers else score * ALL_BORROWED
+
+    def confidence(self, ranked: Ranked) -> float:
+        held = {at: min(w / self._weights[at], 1) / 2 for at, w in ranked.lent.items() if at >= 0}
+        held |= dict.fromkeys([*ranked.concepts, *self._named(ranked.row)], 1.0)
+        by_words = word_confidence(self._inquiry, held)
+        confidence = max(by_words, meaning_confidence(ranked.candidate.similarity))
+        off_time = self._inquiry.period and self._timeliness(ranked.row) == 1
+        return confidence / 2 if off_time else confidence
 
     def _standing(self, ranked: Ranked) -> float:
         """How likely a turn is to hold an answer, whatever its words."""
         row, candidate = ranked.row, ranked.candidate
         factor = 1 + (BEST_CONVERSATION - 1) * candidate.thread_score
-        factor *= min((ranked.length + 1) / USUAL_LENGTH, 1) ** TERSE
+        factor *= float(min((ranked.length + 1) / USUAL_LENGTH, 1) ** TERSE)
         if row.type in OUTPUT_TYPES:
             return factor * OUTPUT_SHARE
         if row.is_long_reply:
             return factor * self._inquiry.reply_share
         text = row.text.lower()
-        if "you" in text and len(_SECOND_PERSON.findall(text)) > len(_FIRST_PERSON.findall(text)):
-            return factor * ABOUT_THE_LISTENER
-        return factor
+        persons = _PERSON.findall(text) if "you" in text else []  # Empty for each first person.
+        return factor * ABOUT_THE_LISTENER if 2 * persons.count("") < len(persons) else factor
 
     def _read_passage(self, candidate: Candidate, row: Row) -> Ranked:
         found, forms, weights = terms(f"{row.text} {row.tags}"), self._forms, self._weights
-        places = [(place, *forms[term]) for place, term in enumerate(found) if term in forms]
-        counts: dict[int, float] = {}
-        shares: dict[int, float] = {}
-        for _, at, share in places:
-            counts[at] = counts.get(at, 0) + 1
-            shares[at] = max(shares.get(at, 0), share)
+        places = [(place, term) for place, term in enumerate(found) if term in forms]
         norm = K1 * (1 - B + B * len(found) / USUAL_LENGTH)
-        strengths = {at: shares[at] * n * (K1 + 1) / (n + norm) for at, n in counts.items()}
-        pairs = {
-            (min(a, b), max(a, b))
-            for (here, a, _), (there, b, _) in pairwise(places)
-            if a != b and there - here <= 2
-        }
-        bonus = SIDE_BY_SIDE * sum(min(weights[a], weights[b]) for a, b in sorted(pairs))
+        worths: dict[int, float] = {}
+        for _, term in places:
+            (at, share), count = forms[term], found.count(term)
+            worth = weights[at] * share * count * (K1 + 1) / (count + norm)
+            worths[at] = max(worths.get(at, 0.0), worth)
+        bonus = 0.0
+        if len(worths) > 1:
+            close = ((a, b) for (here, a), (there, b) in pairwise(places) if there - here <= 2)
+            pairs = {tuple(sorted((forms[a][0], forms[b][0]))) for a, b in close}
+            bonus += SIDE_BY_SIDE * sum(min(weights[a], weights[b]) for a, b in pairs if a != b)
         if self._identifiers and places:
             text = folded(row.text)
             wholes = (weight for whole, weight in self._identifiers if whole.search(text))
             bonus += WHOLE_IDENTIFIER * sum(wholes)
-        return Ranked(candidate, row, strengths, len(found), bonus)
-
-    def _sum(self, strengths: dict[int, float]) -> float:
-        return sum(self._weights[at] * strength for at, strength in strengths.items())
+        return Ranked(candidate, row, worths, len(found), bonus)
 
     def _weight_of(self, text: str) -> float:
-        return self._sum({self._forms[t][0]: 1.0 for t in terms(text) if t in self._forms})
+        return sum(self._weights[self._forms[t][0]] for t in terms(text) if t in self._forms)
+
+    def _named(self, row: Row) -> list[int]:
+        labels = name_labels(row.speaker, row.project) if self._names else ()
+        return [self._names[label] for label in labels if label in self._names]
 
     def _timeliness(self, row: Row) -> float:
         if not (period := self._inquiry.period):

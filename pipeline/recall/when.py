@@ -23,6 +23,8 @@ _LEAD = re.compile(
     r"\b(?:(?P<open>since|after|before|until)|on|in|during|over|from|between|of|for) (?:the )?$"
 )
 
+_READ = "\1"  # Takes the place of words that were understood.
+
 Span = tuple[datetime, datetime]
 HasEvents = Callable[[datetime, datetime], bool]
 
@@ -76,7 +78,7 @@ def _periods(text: str, now: datetime, has_events: HasEvents) -> Iterator[Period
                 start, end = (lead or match).start(), match.end()
                 since, until = _opened(span, lead["open"] if lead else None)
                 yield Period(since, until, text[start:end], ((start, end),), bool(read))
-                rest = f"{rest[:start]}{' ' * (end - start)}{rest[end:]}"
+                rest = rest[:start] + _READ * (end - start) + rest[end:]
 
 
 def _opened(span: Span, word: str | None) -> tuple[datetime | None, datetime | None]:
@@ -171,7 +173,8 @@ def _weekday(match: re.Match[str], now: datetime) -> Span:
     return _whole("day", now, back or (7 if match["last"] else 0))
 
 
-_NOT_NOW = r"(?! (?:of|before|in)\b)"  # "The last week of May" is no time from now.
+# "The last week of May" is no time from now.
+_NOT_NOW = rf"(?! (?:{_READ}|(?:of|before)\b))"
 _NAMED_MONTH = "|".join(_MONTHS)
 # The most specific first. A form with no reader is a calendar date.
 _FORMS: list[tuple[str, str, Callable[[re.Match[str], datetime], Span] | None]] = [

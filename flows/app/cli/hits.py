@@ -24,8 +24,11 @@ _KINDS = {
     event.AGENT_REASONING: "reasoning",
     event.TOOL_CALL: "tool call",
     event.TOOL_RESULT: "tool output",
+    "summary.day": "day summary",
+    "sensor.rollup": "readings",
 }
 _CLOSEST = 3
+_WORTH_SHOWING = 0.2  # Of the best confidence.
 _INDENT = "    "
 
 
@@ -73,6 +76,8 @@ def print_recollection(recollection: Recollection, store: Store) -> None:
     elif recollection.confidence < RELEVANT:
         print("Nothing relevant in memory. The closest, which may be unrelated:")
         hits = hits[:_CLOSEST]
+    else:
+        hits = [hit for hit in hits if hit.confidence >= _WORTH_SHOWING * recollection.confidence]
     for number, hit in enumerate(hits, 1):
         print(f"{number:>2}. {_heading(hit, store.zone)}")
         if hit.layer == "ltm":
@@ -117,7 +122,8 @@ def _bound(timestamp: str | None, zone: tzinfo, days_back: int) -> str:
 def _heading(hit: Hit, zone: tzinfo) -> str:
     when = local_time(hit.timestamp, zone)
     kind = hit.speaker if hit.type == event.USER_MESSAGE else None
-    about = (kind or _KINDS.get(hit.type, hit.type), hit.source, hit.project)
+    kind = kind or _KINDS.get(hit.type, hit.type.removeprefix("fact."))
+    about = (kind, hit.source if hit.layer == "stm" else None, hit.project)
     parts = [
         styled(when[:10] if hit.layer == "mtm" else when, "cyan"),
         " · ".join(one_line(each, 40) for each in about if each),

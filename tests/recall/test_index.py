@@ -1,0 +1,130 @@
+"""The index follows the log, whatever happens to it."""
+
+import shutil
+import signal
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from random import Random
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from memwell import Memory
+from memwell.pipeline.index import search
+from tests.support import memwell, memwell_json, said
+
+WORDS = ["otter", "kelp", "tide", "reef", "crab", "gull", "dune", "mist"]
+
+
+def chatter(count, seed=0):
+    random = Random(seed)
+    return [
+        said(
+            f"{' '.join(random.choices(WORDS, k=3))} n{n}",
+            f"2026-03-0{random.randint(1, 3)}T10:00:00Z",
+            f"e{n}",
+            conversationId=f"c{random.randint(1, 5)}",
+        )
+        for n in range(count)
+    ]
+
+
+def answers(memory):
+    return [memory.recall(question) for question in ("otter", "kelp tide reef", "2 March 2026")]
+
+
+@settings(max_examples=3)
+@given(seed=st.integers(0, 99), size=st.integers(150, 600))
+def test_catching_up_answers_as_a_rebuild_does(tmp_path_factory, seed, size):
+    events = chatter(1500, seed)
+    with Memory(tmp_path_factory.mktemp("store")) as memory:
+        for start in range(0, len(events), size):
+            memory.log_many(events[start : start + size])
+            caught_up = answers(memory)
+        assert search.rebuild(memory._store) == len(events)
+        assert answers(memory) == caught_up
+        assert all(len(hits) == 10 for hits in caught_up)
+
+
+def overwrite_middle(path):
+    with path.open("r+b") as file:
+        file.seek(path.stat().st_size // 3)
+        file.write(b"\xff" * 16)
+
+
+@pytest.mark.parametrize(
+    ("files", "harm"),
+    [
+        (".", shutil.rmtree),
+        ("events.json", lambda path: path.write_text("[]")),
+        ("events*/meta.json", lambda path: path.write_text("{")),
+        ("events*/*.idx", lambda path: path.unlink()),
+        ("events*/*.store", lambda path: path.write_bytes(b"")),
+        ("events*/*.idx", overwrite_middle),
+        ("events*/*.fast", overwrite_middle),
+        ("**/*.*", lambda path: path.is_file() and path.write_bytes(b"junk" * 50)),
+    ],
+)
+def test_the_next_reader_rebuilds_a_damaged_index(memory, home, files, harm):
+    memory.log_many(chatter(100))
+    before = answers(memory)
+    for path in [home / "index"] if files == "." else list((home / "index").glob(files)):
+        harm(path)
+    assert bool(search.check(memory._store)) == (files != ".")
+    assert answers(memory) == before
+    assert search.check(memory._store) == []
+
+
+@pytest.mark.parametrize("committed", [False, True])
+def test_a_kill_around_a_commit_loses_and_repeats_nothing(memory, home, committed):
+    memory.log_many(chatter(10))
+    search.catch_up(memory._store)
+    memory.log_many(chatter(30))
+    script = f"""
+import os
+from memwell.pipeline.index import search, shelf
+from memwell.pipeline.store import Store
+commit = shelf.Batch.commit
+shelf.Batch.commit = lambda batch: ({committed} and commit(batch), os.kill(os.getpid(), 9))
+search.catch_up(Store())
+"""
+    assert subprocess.run([sys.executable, "-c", script]).returncode == -signal.SIGKILL
+    assert (search.backlog(memory._store) == 0) == committed
+    assert search.catch_up(memory._store) == (0 if committed else 20)
+    assert len(memory.recall("in March 2026", k=100)) == 30
+
+
+def test_processes_and_threads_read_while_it_is_rebuilt(memory, home):
+    memory.log_many(chatter(200))
+
+    def log_and_find(n):
+        memory.log("note", f"marker{n}", id=f"m{n}")
+        if n % 4 == 0:
+            search.rebuild(memory._store)
+        if n % 2:
+            return memwell_json("recall", f"marker{n}")["hits"][0]["id"]
+        return memory.recall(f"marker{n}")[0].id
+
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(log_and_find, range(12))) == [f"m{n}" for n in range(12)]
+    assert len(list((home / "index").glob("events-*"))) == 1
+
+
+def test_a_partition_that_goes_takes_its_rows_along(memory, home):
+    memory.log_many(chatter(60))
+    answers(memory)
+    with memory._store.log.rewriting() as files:
+        files.delete("2026-03-01/conversation")
+    after = answers(memory)
+    assert not any(hit.timestamp.startswith("2026-03-01") for hits in after for hit in hits)
+    search.rebuild(memory._store)
+    assert answers(memory) == after
+
+
+def test_an_open_reader_notices_a_forget(memory):
+    memory.log_many([said("the vault code is xyzzy", id="secret"), said("the vault is blue")])
+    assert memory.recall("xyzzy")
+    memwell("forget", "--id", "secret", "--yes")
+    assert not memory.recall("xyzzy")
