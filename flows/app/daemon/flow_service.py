@@ -3,6 +3,7 @@
 Each raises when something dies, for the supervisor to call it again.
 """
 
+import gc
 import threading
 from contextlib import closing, suppress
 from importlib import import_module
@@ -86,6 +87,7 @@ def _next_poll(presence: Presence) -> float:
 def _become_ready(store: Store, presence: Presence) -> None:
     if presence.flows != "ready":
         import_module("memwell.flows.query")  # So that the first query is as quick as the rest.
+        gc.freeze()  # Or each full collection would stall ingestion to walk Prefect's modules.
         _announce(store, presence, "ready")
         say("Prefect is ready")
 

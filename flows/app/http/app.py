@@ -11,7 +11,7 @@ from memwell.connectors.runner import Runner
 from memwell.flows.app.daemon.presence import Presence
 from memwell.flows.app.daemon.supervision import describe, say
 from memwell.flows.app.http.guard import Guard
-from memwell.flows.app.http.ingestion import WEBHOOK_PATH, ingestion_router
+from memwell.flows.app.http.ingestion import WEBHOOK_PATH, add_ingestion
 from memwell.flows.app.http.query import query_router
 from memwell.flows.app.http.replies import refusal, reply
 from memwell.flows.app.web.routes import SHELL_PATHS, mount
@@ -33,8 +33,8 @@ def create_app(runner: Runner, recaller: Recaller, presence: Presence, token: st
         """Whether the daemon is up. It needs no token."""
         return reply({"status": "ok"})
 
+    add_ingestion(app, runner)
     app.include_router(query_router(store, recaller, presence))
-    app.include_router(ingestion_router(runner))
     mount(app, store, recaller)
     for kind in (HTTPException, RequestValidationError, ClientDisconnect, MemwellError, Exception):
         app.add_exception_handler(kind, _explain)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, TypeVar
 
-from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi import APIRouter, FastAPI, HTTPException, Request, Response
 
 from memwell.connectors import events
 from memwell.connectors.files.body import read_body
@@ -29,7 +29,7 @@ MAX_BODY_BYTES = MAX_RECORD_BYTES + (1 << 20)  # The largest record fits, whatev
 _INLINE_BYTES = 1 << 16  # Parsing less than this is quicker than handing it to a thread.
 
 
-def ingestion_router(runner: Runner) -> APIRouter:
+def add_ingestion(app: FastAPI, runner: Runner) -> None:
     router, store = APIRouter(tags=["ingestion"]), runner.store
     event_commits = GroupCommit(runner, "http:/events")
     sensor_commits = GroupCommit(runner, "http:/sensors")
@@ -71,7 +71,9 @@ def ingestion_router(runner: Runner) -> APIRouter:
             raise HTTPException(refused.status, str(refused)) from None
         return await commit(webhook_commits, Batch([event]))
 
-    return router
+    # A plain route answers deliveries, with less work for each. FastAPI's only describes them.
+    app.add_route(WEBHOOK_PATH, post_delivery, methods=["POST"])
+    app.include_router(router)
 
 
 async def _read(
