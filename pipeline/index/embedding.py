@@ -34,7 +34,8 @@ def embed(settings: Semantic, texts: Sequence[str]) -> "Vectors":
 
     vectors = _model(settings)(texts)
     lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
-    return (vectors / np.maximum(lengths, 1e-9)).astype(np.float32)
+    vectors /= np.maximum(lengths, 1e-9)
+    return vectors
 
 
 def packed(vector: "Vectors") -> bytes:

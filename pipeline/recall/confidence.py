@@ -29,7 +29,7 @@ def word_confidence(inquiry: Inquiry, held: Mapping[int, float]) -> float:
     unknown = sum(c.need * (1 - c.certainty * c.is_known) for c in concepts) / total
     unknown *= (1 + min(inquiry.store_size / _TELLING_SIZE, 1)) / 2
     odds = _BIAS + _COVERAGE * coverage + _AMOUNT * min(amount, _MOST_AMOUNT) + _UNKNOWN * unknown
-    return 1 / (1 + exp(-odds))
+    return min(1 / (1 + exp(-odds)), 0.99)
 
 
 def meaning_confidence(similarity: float) -> float:

@@ -49,7 +49,7 @@ def find_of(ranked: Ranked, layer: str, snapshot: Snapshot) -> Find:
 
 def finish(finds: list[Find], weights: Mapping[str, float], budget: int | None) -> list[Hit]:
     """With a budget, each text is cut to its excerpt, and hits stop when the tokens run out."""
-    hits = []
+    hits: list[Hit] = []
     for find in finds:
         hit, length = find.hit, EXCERPT_LENGTH
         shown = find.fact.quote if find.fact else hit.text

@@ -12,6 +12,7 @@ from tantivy import Query
 
 from memwell.pipeline.index.embedding import EmbeddingError, embed
 from memwell.pipeline.index.snapshot import Snapshot
+from memwell.pipeline.index.terms import terms
 from memwell.pipeline.index.vectors import vectors_path
 from memwell.pipeline.recall.candidates import Candidate, read_turns
 from memwell.pipeline.recall.inquiry import Inquiry
@@ -19,6 +20,7 @@ from memwell.pipeline.store import Store
 
 NEAREST = 40
 _BLOCK = 8192
+_FEW = 50
 # Models differ in how alike they find unrelated texts, so these show where each one's zero lies.
 _UNRELATED = (
     "The orchestra tuned up before the second movement.",
@@ -49,7 +51,7 @@ class Meanings:
     ) -> list[Candidate]:
         """If the model or its vectors fail, the candidates stand as they are."""
         try:
-            turns, similarities = self._similarities(inquiry.question.text[:4000])
+            turns, similarities = self._similarities(_without_speakers(inquiry))
         except (EmbeddingError, sqlite3.DatabaseError) as error:
             logging.getLogger("memwell").warning("searching by words alone: %s", error)
             return candidates
@@ -81,7 +83,10 @@ class Meanings:
         zero = min(float((self._unrelated @ asked).mean()), 0.99)
         cosines = [block.vectors.astype(np.float32) @ asked / block.lengths for block in blocks]
         turns = np.concatenate([block.turns for block in blocks])
-        return turns, (np.concatenate(cosines) - zero) / (1 - zero)
+        similarities = (np.concatenate(cosines) - zero) / (1 - zero)
+        # What the whole store shares with the question singles nothing out. A few rows cannot tell.
+        usual = float(np.median(similarities)) * len(turns) / (len(turns) + _FEW)
+        return turns, similarities - max(usual, 0)
 
     def _read_new(self) -> list[_Block]:
         if not (path := vectors_path(self._store)).exists():
@@ -115,3 +120,10 @@ class Meanings:
         lengths = np.maximum(np.linalg.norm(vectors.astype(np.float32), axis=1), 1)
         self._blocks.append(_Block(turns, vectors, lengths))
         self._last = rows[-1][:2]
+
+
+def _without_speakers(inquiry: Inquiry) -> str:
+    """A name would outweigh the subject, and ranking already favours the speaker named."""
+    names = {term for c in inquiry.concepts if c.names.startswith("by:") for term in c.forms}
+    chunks = inquiry.question.text[:4000].split()
+    return " ".join(chunk for chunk in chunks if names.isdisjoint(terms(chunk)))

@@ -25,7 +25,7 @@ ECHO = 0.2  # Of what is lent, the part that counts even if the turn has those w
 # Additions, as shares of the words' weight.
 SIDE_BY_SIDE = 0.2
 WHOLE_IDENTIFIER = 0.5
-MEANING = 1.5
+MEANING = 3.0
 # Factors.
 BEST_CONVERSATION = 1.5
 NAMED = 1.5
