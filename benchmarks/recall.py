@@ -16,6 +16,7 @@ import tantivy
 from benchmarks.recall_data import Conversation, beam, locomo
 from memwell import Memory
 from memwell.pipeline.index.english import STOP_WORDS
+from memwell.pipeline.index.vectors import embed_pending
 from memwell.pipeline.recall.hit import RELEVANT
 
 K = 10
@@ -72,7 +73,7 @@ def measure(
             memory.log_many(conversation.events)
             if model:
                 semantic.log_many(conversation.events)
-                semantic.consolidate()
+                embed_pending(semantic._store)  # No facts, as in the plain store.
             baseline, results = bm25(conversation), []
             for question, category, evidence in conversation.probes:
                 if not evidence:
