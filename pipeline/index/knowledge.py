@@ -50,7 +50,8 @@ def _summary_rows(store: Store, day: date) -> Iterator[Row]:
 
     summary, start = day_summary(store, day), format_time(day_bounds(day, store.zone)[0])
     # A summary that was imported has no projects.
-    whole_day = {"name": None, "topics": summary["extractedFacts"]["keyTopics"], "entries": []}
+    topics = summary["extractedFacts"]["keyTopics"]
+    whole_day: dict[str, object] = {"name": None, "topics": topics, "entries": []}
     for project in summary["projects"] or [whole_day]:
         lines = [
             f"{entry['section'].capitalize()}: {entry['text']}" for entry in project["entries"]

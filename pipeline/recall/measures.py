@@ -65,7 +65,7 @@ def _summary(store: Store, name: str, inquiry: Inquiry, confidence: float) -> Hi
     """Over the time asked for, else over the series' last week."""
     from memwell.pipeline.sensors.rollup import amount, hours_of, stored_time
 
-    limits = [inquiry.question, inquiry.period] if inquiry.period else [inquiry.question]
+    limits = inquiry.question, inquiry.period or inquiry.question
     since = max((each.since for each in limits if each.since), default=None)
     until = min((each.until for each in limits if each.until), default=None)
     first, last = (each and each.astimezone(store.zone).date() for each in (since, until))
