@@ -11,7 +11,8 @@ if TYPE_CHECKING:
     from ahocorasick_rs import BytesAhoCorasick
 
 _ASSIGNED = "[REDACTED:secret]"
-_PASSWORD_IN_URL = rb'://[^ /:@"]{0,1200}+:[^ /"]{1,1200}@'
+_HEADERS = ("authorization", "cookie")
+_PASSWORD_IN_URL = rb'://(?:[^ /:"]{0,1200}+:[^ "]{0,1200}|[A-Za-z0-9]{32,}+)@'
 
 
 class _Triggers(NamedTuple):
@@ -86,12 +87,15 @@ class Redactor:
             if keys_matter:
                 if is_secret_field(key, child):
                     child = _ASSIGNED
-                elif key.lower() == "authorization" and isinstance(child, str):
+                elif key.lower().endswith(_HEADERS) and isinstance(child, str):
                     child = self.text(f"{key}: {child}").removeprefix(f"{key}: ")
                 name = self.text(key)
                 if name in redacted:
                     name += f" {len(redacted)}"
             redacted[name] = child
+        variable = members.get("name") if "value" in members else None
+        if isinstance(variable, str) and is_secret_field(variable, redacted.get("value")):
+            redacted["value"] = _ASSIGNED
         return redacted
 
 

@@ -13,7 +13,8 @@ class Shape(NamedTuple):
 
 # The start of a word, also after a `\n` that is still escaped, as in a rejected JSON line.
 _START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2})|(?<=\dm))"
-_NOT_A_VARIABLE = r"(?![$<{%*\[])"
+_NOT_A_VARIABLE = r"(?![<{*\[]|%(?![0-9A-F]{2})|\$(?:[{(]|[A-Z\d_]+\b|[A-Za-z_]+\b))"
+_NOT_A_NAME = r"(?!(?i:your|[a-z_]*(?:token|key|auth)[a-z_]*\d?\b))"  # As in `Bearer ACCESS_TOKEN`.
 # Generated tokens mix in digits or capitals; `sk-learn-compatible-estimators` does not.
 _RANDOM = r"(?=[\w-]{0,40}[A-Z0-9])"
 _KEY_LABEL = r"[ A-Z0-9]{0,30}PRIVATE KEY(?: BLOCK)?-----"
@@ -21,6 +22,10 @@ _KEY_LABEL = r"[ A-Z0-9]{0,30}PRIVATE KEY(?: BLOCK)?-----"
 
 def _token(kind: str, triggers: str, pattern: str) -> Shape:
     return Shape(kind, triggers, f"{_START}(?:{pattern})")
+
+
+def _password(triggers: str, before: str, characters: str = r"[^\s\"'`\\]+") -> Shape:
+    return Shape("password", triggers, f"{before}(?P<secret>{_NOT_A_VARIABLE}{characters})")
 
 
 SHAPES = (
@@ -36,7 +41,7 @@ SHAPES = (
     _token(
         "github-token",
         "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_",
-        r"gh[pousr]_[A-Za-z0-9]{20,}|github_pat_\w{22,}",
+        r"gh[pousr]_(?:\d+_)?[A-Za-z0-9]{20,}|github_pat_\w{22,}",
     ),
     _token("gitlab-token", "glpat- gldt- glrt-", r"gl(?:pat|dt|rt)-[\w-]{20,}"),
     _token(
@@ -72,32 +77,52 @@ SHAPES = (
     Shape(
         "authorization",
         "authorization",
-        r"(?i)authorization\\?[\"']?\]?\s{0,4}[:=,]\s{0,4}\\?[\"']?(?:bearer|basic|token)\s{1,4}"
-        r"(?P<secret>(?!tokens?\b|your)[\w.~+/=-]{6,})",
+        r"(?i)authorization\\?[\"']?\]?\s{0,4}[:=,]\s{0,4}\\?[\"']?"
+        r"(?:(?:bearer|basic|token|api-?key|bot)\s{1,4}|(?=[a-z]*\d)(?=[a-z\d]{20}))"
+        rf"(?P<secret>{_NOT_A_NAME}[\w.~+/=-]{{6,}})",
     ),
     Shape(
         "authorization",
         "bearer",
-        r"\b(?i:bearer)\s{1,4}(?P<secret>(?=[\w.~+/=-]{0,40}(?:\d|[a-z][A-Z]))[\w.~+/=-]{12,})",
+        rf"\b(?i:bearer)\s{{1,4}}{_NOT_A_NAME}"
+        r"(?P<secret>(?=[\w.~+/=-]{0,40}(?:\d|[a-z][A-Z]))[\w.~+/=-]{12,})",
     ),
     Shape(
-        "password",
+        "authorization",
+        'cookie: cookie"',
+        r"(?i)cookie: (?:[\w.-]{1,60}=[^\s;]{0,500}; ){0,20}?"
+        r"[\w.-]{0,30}(?:sess|sid|auth)[\w.-]{0,30}=(?P<secret>[\w%.:+/=-]{16,})",
+    ),
+    Shape(
+        "authorization", '"auth" "auth\\', r'"auth\\?": ?\\?"(?P<secret>[A-Za-z0-9+/]{20,}=*)\\?"'
+    ),
+    Shape(
+        "signature", "sig= signature=", r"[?&](?:sig|X-\w+-Signature)=(?P<secret>[\w%+/=-]{30,})"
+    ),
+    Shape("password", "@", r"https?://(?P<secret>[A-Za-z0-9]{32,})(?::x-oauth-basic|:)?@"),
+    _password("@", r"://[^\s/:\"'<>\[]{0,200}+:(?!\d+[/?])", r"[^\s/\"<>]{1,200}(?=@[\w\[])"),
+    _password(  # Only a database's URL can have a slash there without being a path.
         "@",
-        rf"://[^\s/:@\"'<>]{{0,200}}+:(?P<secret>{_NOT_A_VARIABLE}(?!\d+[/?])[^\s/\"<>]{{1,200}})"
-        r"@[\w\[]",
+        r"(?:postgres|mysql|mongodb|redis|amqp)[\w+]{0,20}://[\w.-]{0,200}+:(?!\d+[/?])",
+        r"[^\s@\"<>]{1,200}(?=@[\w\[])",
     ),
-    Shape(
-        "password",
-        "curl",
-        rf"curl\b[^\n]{{0,200}}?\s(?:-u|--user)[ =]?[\"']?[^\s:\"']{{1,100}}:"
-        rf"(?P<secret>{_NOT_A_VARIABLE}[^\s\"'\\]+)",
+    _password("curl", r"curl\b[^\n]{0,200}?\s(?:-u|--user)[ =]?[\"']?[^\s:\"']{1,100}:"),
+    _password(
+        "mysql mariadb", r"\b(?:mysql|mariadb)(?:dump|admin)? (?:[^\s|;&]+ ){0,12}?-p[\"']?(?!\d+:)"
     ),
-    Shape("password", "<password>", rf"<password>(?P<secret>{_NOT_A_VARIABLE}[^<\n]{{1,200}})</"),
-    Shape(
-        "password",
+    _password("sshpass", r"sshpass -p ?[\"']?"),
+    _password("<password>", "<password>", r"[^<\n]{1,200}(?=</)"),
+    _password(
+        "password identified",
+        r"(?:(?i:identified (?:with \w+ )?by|(?:user|role) \S{1,80}(?: \w+){0,4} password) "
+        r"|define\( ?'\w{0,40}PASSWORD', ?)'",
+        r"[^'\n]{1,200}(?=')",
+    ),
+    _password("password", r"\bmachine \S{1,200}\s+login \S{1,200}\s+password "),
+    _password(
         "password passphrase",
-        rf"(?i)pass(?:word|phrase)(?: (?:for|to|on)(?: [\w.-]{{1,30}}){{1,3}})? (?:is|was)"
-        rf"(?: now)?:? [\"'`]?(?P<secret>{_NOT_A_VARIABLE}(?=\S{{0,40}}(?:\d|[!@#$%^&*]\w))"
-        r"[^\s\"'`]{5,200}[^\s\"'`.,])",
+        r"(?i)pass(?:word|phrase)(?: (?:for|to|on)(?: [\w.-]{1,30}){1,3})? (?:is|was)(?: now)?:? "
+        r"[\"'`]?(?!(?:sha|md|base|utf|aes|argon|pbkdf)-?\d)",
+        r"(?=\S{0,40}(?:\d|[!@#$%^&*]\w))[^\s\"'`]{5,200}[^\s\"'`.,]",
     ),
 )

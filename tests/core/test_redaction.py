@@ -49,6 +49,30 @@ SECRETS = [
     ("X-Api-Key: {}", "a1b2c3d4e5f6"),
     ("my password is {}.", "hunter2!x"),
     ("STRIPE_KEY={}", RANDOM),
+    *(("PASSWORD={}", each) for each in ("Tr0ub4dor(3)", "abc[12]x", "!Passw0rd", "john.doe1")),
+    *((f"{name}={{}}", "hunter22") for name in ("PASS", "pwd", "db_pass", "DB_PASSWORD_PROD")),
+    ("SECRET_KEY_2={}", RANDOM),
+    ("password: {} # prod", "my_secret_pw"),
+    ("**Password:** {}", "hunter22"),
+    ("API key: {}", RANDOM),
+    ("my api key is {}", RANDOM),
+    ("- name: DB_PASSWORD\n  value: {}", "hunter22"),
+    ('{{"name": "DB_PASSWORD", "value": "{}"}}', "hunter22"),
+    ("ENV DB_PASSWORD {}", "hunter22"),
+    ("define('DB_PASSWORD', '{}');", "hunter22"),
+    ("CREATE USER app WITH PASSWORD '{}';", "swordfish"),
+    ("CREATE USER app IDENTIFIED BY '{}';", "swordfish"),
+    ("mysql -u root -p{} shop", "swordfish"),
+    ("sshpass -p {} ssh pi", "swordfish"),
+    ("machine example.com login ada password {}", "swordfish"),
+    ('psk="{}"', "swordfish"),
+    *(("postgres://app:{}@db/shop", each) for each in ("a/b+c1", "%24abc123", "$ecret1")),
+    ("smtp://ada@example.com:{}@mail.example.com", "swordfish"),
+    ("https://{}@github.com/acme/shop", RANDOM),
+    ("https://example.com/a?sv=1&sig={}", RANDOM),
+    ("Authorization: {}", RANDOM),
+    ("Cookie: theme=dark; sessionid={}", RANDOM),
+    ('{{"auth": "{}"}}', RANDOM),
 ]
 ORDINARY = [
     "commit 9fceb02d0ae598e95dc970b74767f19372d61af8 and 9fceb02",
@@ -79,6 +103,22 @@ ORDINARY = [
     f'if line.startswith("{BEGIN}"): return True',
     "The secret: patience. My password is too short. PWD=/home/ada/shop",
     'PRIMARY_KEY = "id"',
+    "CACHE_KEY=9fceb02d0ae598e95dc970b74767f19372d61af8",
+    "IDEMPOTENCY_KEY=550e8400-e29b-41d4-a716-446655440000",
+    "password = userInput",
+    "password = form.password1",
+    "access_token = oauth2_token",
+    "self.api_key = api_key_v2",
+    "privateKey: Uint8Array;",
+    "second_pass = compute",
+    "--- PASS: TestLogin2 (0.00s)",
+    'unk_token="[UNKNOWN]"',
+    '{"forgotPassword": "Forgot it?"}',
+    "the password is base64 encoded",
+    "Authorization: Bearer ACCESS_TOKEN",
+    "mysql -u root -p shop && docker run mysql -p3306:3306",
+    "PASSWORD_MIN_LENGTH=12 pwd=/tmp",
+    "http://localhost:${PORT}/@vite/client",
 ]
 
 
@@ -113,6 +153,12 @@ def test_members_are_redacted_by_name(memory):
         "tokens": 12,
         "[REDACTED:github-token]": 1,
     }
+
+
+def test_listed_variables_and_cookies_are_redacted(memory):
+    data = [{"name": "DB_PASSWORD", "value": "hunter22"}, {"name": "DB_USER", "value": "ada"}]
+    assert [each["value"] for each in memory.log("env", data).data] == ["[REDACTED:secret]", "ada"]
+    assert RANDOM not in memory.log("request", {"Cookie": f"sid={RANDOM}"}).data["Cookie"]
 
 
 def test_rejects_are_redacted(home, tmp_path):
