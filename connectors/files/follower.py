@@ -81,6 +81,6 @@ class Follower:
         if tally.failures:
             problem = tally.failures[0]
         elif self._named and tally.unrecognised and not tally.formats:
-            problem = unrecognised(self._root.path, self._root.reading)
+            problem = unrecognised(self._root.path, self._root.reading, tally)
         if problem and not self._departed:
             self._runner.cursors.fail(self.source.name, problem)

@@ -4,8 +4,9 @@ import os
 import stat
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
@@ -15,6 +16,7 @@ from memwell.connectors.files.source import FileSource, Reading, Tally
 from memwell.connectors.files.streams import chunks_of
 from memwell.connectors.formats import ReadOptions
 from memwell.connectors.runner import Report, Runner
+from memwell.pipeline.disk import locked
 from memwell.pipeline.errors import WriteError
 from memwell.pipeline.store import Store
 from memwell.pipeline.times import find_zone
@@ -80,11 +82,12 @@ def unreadable(error: OSError, path: str) -> str:
     return f"cannot read {path}: {error.strerror or error}; check the path and its permissions"
 
 
-def unrecognised(path: str, reading: Reading) -> str:
-    return (
-        f"{path} holds nothing in a format that memwell recognises; save a spreadsheet as CSV, "
-        f"or see what is wrong by giving --format with one of: {format_names(reading.formats)}"
+def unrecognised(path: str, reading: Reading, tally: Tally) -> str:
+    hint = tally.hint or (
+        "save a spreadsheet as CSV, or see what is wrong by giving --format with one of: "
+        + format_names(reading.formats)
     )
+    return f"{path} holds nothing in a format that memwell recognises; {hint}"
 
 
 def _inputs(given: str, reading: Reading, result: Ingested) -> Iterator[_Input]:
@@ -119,10 +122,13 @@ def _ingest(
     runner: Runner, given: _Input, reading: Reading, result: Ingested, *, resume: bool
 ) -> Iterator[int]:
     """Yields the bytes read so far."""
-    with _opened(given.path) as (file, piped):
+    with _opened(given.path) as (file, piped), ExitStack() as held:
         name = "stdin" if piped else given.path
         source = FileSource(name, file.fileno(), reading, named=given.named)
         source.live, source.complete = piped, piped or not resume
+        # Such files take turns, since each is compared with all of the other's stored rows.
+        turn = locked(runner.store.lock_path("unnamed-sensors"))
+        source.before_readings = cache(lambda: held.enter_context(turn))
         for batch in source.read(None if source.complete else runner.cursors.get(source.name)):
             result.add(runner.store_batch(name if piped else source.name, batch))
             yield source.bytes_read
@@ -130,7 +136,7 @@ def _ingest(
     result.files.formats += tally.formats
     result.files.failures += tally.failures
     if given.named and tally.unrecognised and not (tally.formats or tally.failures):
-        result.files.failures.append(unrecognised(name, reading))
+        result.files.failures.append(unrecognised(name, reading, tally))
     else:
         result.files.unrecognised += tally.unrecognised
     yield given.size

@@ -3,7 +3,7 @@
 import os
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -18,6 +18,8 @@ from memwell.connectors.files.lines import BATCH_BYTES, WINDOW_BYTES, Fingerprin
 from memwell.connectors.files.paths import Paths
 from memwell.connectors.files.streams import chunks_at
 from memwell.connectors.formats import Format, LineFormat, ReadOptions
+from memwell.connectors.sensors import registry as sensors
+from memwell.connectors.sensors.table import what_it_lacks
 from memwell.connectors.source import Batch
 from memwell.pipeline.errors import MemwellError, WriteError
 from memwell.pipeline.store import Store
@@ -46,6 +48,7 @@ class Tally:
     formats: Counter[str] = field(default_factory=Counter)
     unrecognised: int = 0
     failures: list[str] = field(default_factory=list)
+    hint: str | None = None  # Why a table was not recognised.
 
 
 class FileSource:
@@ -59,6 +62,7 @@ class FileSource:
         self.held_open = False  # By its writer.
         self.wait: float | None = None  # Seconds until a read could take the file as finished.
         self.bytes_read = 0
+        self.before_readings: Callable[[], object] = lambda: None  # Of an unnamed sensor.
         self._path = path
         self._descriptor = descriptor
         self._reading = reading
@@ -113,7 +117,10 @@ class FileSource:
 
     def _detect(self, content: Content) -> Format | None:
         force = self._forced and content.name == self._path
-        return detect(content, self._reading.formats, force=force)
+        format_ = detect(content, self._reading.formats, force=force)
+        if format_ in sensors.FORMATS and not self._reading.options.sensor:
+            self.before_readings()
+        return format_
 
     def _format(self, content: Content, cursor: Any) -> Format | None:
         # A short file is judged afresh, since its first lines may have misled.
@@ -132,6 +139,7 @@ class FileSource:
                 yield from self._read_member(member, depth + 1)
         elif content.head.strip():
             self.tally.unrecognised += 1
+            self.tally.hint = what_it_lacks(content.head) if content.name == self._path else None
 
     def _read_member(self, member: Content, depth: int) -> Iterator[Batch]:
         if self._reading.paths.is_excluded(member.name) or "/__MACOSX/" in member.name:

@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from memwell.pipeline.errors import BadRecord, UsageError
-from memwell.pipeline.times import find_zone, format_time, from_epoch
+from memwell.pipeline.times import find_zone, format_time, from_epoch, now
 
 _MONTHS = (
     *("jan|ene|gen", "feb|f[eé]v", "m[aä]r|mrz|mrt", "a[pbv]r", "ma[yig]|mei", "jun|juin|giu"),
@@ -18,6 +18,13 @@ _MONTHS = (
 _ZONE_HOURS = {"WET": 0, "WEST": 1, "CET": 1, "MEZ": 1, "CEST": 2, "MESZ": 2, "EET": 2, "EEST": 3}
 _ZONE_HOURS |= {"EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
 _ZONE_HOURS |= {"JST": 9, "KST": 9, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13}
+_UNCLEAR_ZONES = ("CST", "IST", "BST")
+# A header that names both of a zone's seasons means its wall clock.
+_SEASONS = {"PST/PDT": "America/Los_Angeles", "MST/MDT": "America/Denver"}
+_SEASONS |= {"CST/CDT": "America/Chicago", "EST/EDT": "America/New_York"}
+_SEASONS |= {"GMT/BST": "Europe/London", "CET/CEST": "Europe/Berlin", "MEZ/MESZ": "Europe/Berlin"}
+_SEASONS |= {"EET/EEST": "Europe/Athens", "AEST/AEDT": "Australia/Sydney"}
+_SEASONS |= {"NZST/NZDT": "Pacific/Auckland"}
 _ZONE = r"(?:UTC|GMT)? ?[+-]\d\d?(?::?\d\d)?|[A-Z][a-z]+(?:/[A-Z][\w-]+)+|Z|[A-Z]{3,4}"
 _ZONE_IN_TEXT = re.compile(
     r"(?<![A-Za-z])(?:(?i:UTC|GMT)(?![ _]\d)(?: ?[+-]\d\d?(?::?\d\d)?)?"
@@ -41,7 +48,7 @@ _WRITTEN = re.compile(
 _CTIME = re.compile(r"(\w{3} \w{3} +\d\d?) ([\d:]{8}(?: [A-Z]{3,4})?) (\d{4})")
 _TIME_OF_DAY = re.compile(rf"(?=\d\d?(?:[:.h]\d\d|\s*[AaPp]\.?[Mm])){_CLOCK}").fullmatch
 _EPOCH = re.compile(r"\d{9,19}(?:[.,]\d+)?|\d\.\d{9,}[eE]\+?(?:09|9|1[258])").fullmatch
-_COMPACT = re.compile(r"(?:19|20)\d\d[01]\d[0-3]\d[0-2]\d[0-5]\d(?:[0-5]\d)?").fullmatch
+_COMPACT = re.compile(r"(?:19|20)\d\d[01]\d[0-3]\d[0-2]\d(?:[0-5]\d){0,2}").fullmatch
 _SERIAL_DAY = re.compile(r"[3-6]\d{4}(?:[.,]\d+)?").fullmatch  # Spreadsheets' days since 1900.
 _HOUR = timedelta(hours=1)
 
@@ -68,7 +75,7 @@ def split_time(text: str) -> Written | None:
     since_midnight = timedelta(seconds=hour * 3600 + minute * 60 + second)
     if minute > 59 or second >= 61 or since_midnight > 24 * _HOUR:
         return None
-    if parts["zone"] and not zone and parts["zone"] not in ("CST", "IST", "BST"):
+    if parts["zone"] and not zone and parts["zone"] not in _UNCLEAR_ZONES:
         return None
     return Written(parts["date"], since_midnight, zone)
 
@@ -125,14 +132,39 @@ def named_zone(name: str) -> tzinfo | None:
 
 def zone_in(text: str) -> tzinfo | None:
     """The zone that a header such as `Date Time, GMT-07:00` or `time_utc` names."""
-    return next(filter(None, map(named_zone, _ZONE_IN_TEXT.findall(text))), None)
+    text = re.sub("[−–]", "-", text)
+    names = [zone for seasons, zone in _SEASONS.items() if seasons in text]
+    return next(filter(None, map(named_zone, names + _ZONE_IN_TEXT.findall(text))), None)
+
+
+def with_zone(text: str, zone: str) -> str:
+    """A time with the zone that was given beside it, unless it has its own or needs none."""
+    written = split_time(text)
+    if written and written.since_midnight is not None and not written.zone:
+        return f"{text} {zone}".strip()
+    return text
+
+
+def from_clock_number(text: str) -> str:
+    """A time of day that was saved as a number: 930, 93000 or a fraction of a day."""
+    if re.fullmatch(r"0[.,]\d+", text):
+        return str(from_serial_day(text).time())
+    return f"0{text}" if text.isdigit() and len(text) in (3, 5) else text
+
+
+def _is_compact(text: str) -> bool:
+    """Whether digits spell out a date and time. Ten of them could be an epoch time instead."""
+    return bool(_COMPACT(text)) and (len(text) > 10 or int(text) > now().timestamp() + 86400)
 
 
 class Clock:
     """Turns one file's times into stored timestamps. Give it each series' times in file order."""
 
-    def __init__(self, zone: tzinfo, date_order: Callable[[str], str]) -> None:
+    def __init__(
+        self, zone: tzinfo, date_order: Callable[[str], str], warn: Callable[[str], None]
+    ) -> None:
         self._zone = zone
+        self._warn = warn
         self._date_order = date_order  # Asked only about dates that need one.
         self._latest: dict[object, tuple[datetime, datetime]] = {}
 
@@ -161,7 +193,7 @@ class Clock:
                 return datetime.fromisoformat(text)
             except ValueError:
                 pass
-        if _EPOCH(text) and not _COMPACT(text):
+        if _EPOCH(text) and not _is_compact(text):
             return from_epoch(int(text) if text.isdigit() else float(text.replace(",", ".")))
         if _SERIAL_DAY(text):
             return from_serial_day(text)
@@ -169,7 +201,16 @@ class Clock:
             raise ValueError(text)
         day = self._date(written.date)
         midnight = datetime(day.year, day.month, day.day, tzinfo=written.zone)
-        return midnight + (written.since_midnight or timedelta())
+        moment = midnight + (written.since_midnight or timedelta())
+        if (
+            not written.zone
+            and text.endswith(_UNCLEAR_ZONES)
+            and self._zone.tzname(moment) != text[-3:]
+        ):
+            self._warn(
+                f"{text[-3:]} names several zones, so {self._zone} was used; give --timezone"
+            )
+        return moment
 
     def _date(self, text: str) -> date:
         dates = possible_dates(text)

@@ -20,9 +20,14 @@ _ENOUGH_CELLS = 50_000
 class DateOrder:
     """Reads the whole column, given as positions and texts, the first time that it is asked."""
 
-    def __init__(self, readings: Readings, column: Callable[[], Iterable[tuple[str, str]]]) -> None:
+    def __init__(
+        self,
+        readings: Readings,
+        column: Callable[[], Iterable[tuple[str, str]]],
+        stated: str | None = None,
+    ) -> None:
         self._name = readings.origin.name
-        self._order = readings.origin.options.date_order
+        self._order = readings.origin.options.date_order or stated
         self._warn = readings.warn
         self._column = column
 

@@ -10,10 +10,10 @@ from memwell.connectors.formats import Origin
 from memwell.connectors.sensors.clock import Clock
 from memwell.connectors.sensors.conventions import DateOrder
 from memwell.connectors.sensors.lines import SensorLines, all_lines, sample_lines
-from memwell.connectors.sensors.names import role_of
 from memwell.connectors.sensors.readings import Readings
 from memwell.connectors.sensors.records import looks_like_reading, read_record, time_text
 from memwell.connectors.sensors.senml import Pack, opens_pack
+from memwell.connectors.sensors.wrappers import records_in
 from memwell.connectors.source import Batch
 from memwell.pipeline import jsonio
 from memwell.pipeline.errors import BadRecord, MemwellError
@@ -91,12 +91,13 @@ class _Reader:
     ) -> None:
         self._readings = readings
         self._documents = documents
-        self._clock = Clock(readings.origin.options.zone, DateOrder(readings, self._times))
+        order = DateOrder(readings, self._times)
+        self._clock = Clock(readings.origin.options.zone, order, readings.warn)
 
     def read(self, document: Any, position: str) -> Iterator[None]:
         """Add the document's readings, pausing after each."""
         read = Pack(self._readings).read if _is_pack(document) else self._read_object
-        for number, item in enumerate(_items(document), 1):
+        for number, item in enumerate(records_in(document), 1):
             try:
                 read(item)
             except BadRecord as error:
@@ -114,42 +115,9 @@ class _Reader:
 
     def _times(self) -> Iterator[tuple[str, str]]:
         for position, document in self._documents():
-            for number, item in enumerate(_items(document), 1):
+            for number, item in enumerate(records_in(document), 1):
                 if isinstance(item, dict) and (text := time_text(item)):
                     yield position or f"record {number}", text
-
-
-def _items(document: Any) -> list[Any]:
-    """The records in a document: itself, its elements, or the timed ones that it wraps."""
-    if not isinstance(document, dict):
-        return document if isinstance(document, list) else [document]
-    wrapped = [
-        item
-        for key, child in document.items()
-        if isinstance(child, list | dict)
-        for item in _timed_items(child, document.get(f"{key}_units"))
-    ]
-    if not wrapped:
-        return _timed_items(document, None) or [document]
-    shared = {key: value for key, value in document.items() if _is_shared(key, value)}
-    return [shared | item if isinstance(item, dict) else item for item in wrapped]
-
-
-def _is_shared(key: str, value: Any) -> bool:
-    """What a wrapper says about all of its records."""
-    return key == "units" or (role_of(key) in ("sensor", "unit") and isinstance(value, str | int))
-
-
-def _timed_items(value: list[Any] | dict[str, Any], units: Any) -> list[Any]:
-    if isinstance(value, list):
-        timed = value and isinstance(value[0], dict) and time_text(value[0])
-        return value if timed else []
-    # Weather services send columns: {"time": [...], "temperature": [...]}.
-    columns = {key: column for key, column in value.items() if isinstance(column, list)}
-    if len(set(map(len, columns.values()))) != 1 or "time" not in map(role_of, columns):
-        return []
-    rows = zip(*columns.values(), strict=True)
-    return [dict(zip(columns, row, strict=True), units=units) for row in rows]
 
 
 def _is_pack(document: Any) -> bool:
@@ -157,7 +125,7 @@ def _is_pack(document: Any) -> bool:
 
 
 def _holds_readings(document: Any) -> bool:
-    items = _items(document)[:20]
+    items = records_in(document)[:20]
     return _is_pack(document) or 2 * sum(map(looks_like_reading, items)) >= len(items) > 0
 
 

@@ -5,9 +5,11 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from datetime import tzinfo
+from itertools import pairwise
 
 from memwell.connectors.sensors.cells import possible_marks, tidy
 from memwell.connectors.sensors.clock import (
+    from_clock_number,
     from_serial_day,
     is_epoch,
     is_serial_day,
@@ -20,11 +22,14 @@ from memwell.connectors.sensors.units import is_unit, split_header
 
 SAMPLE_LINES = 150
 MAX_COLUMNS = 10_000
-_DELIMITERS = ("\t", ";", ",", "|")
+DELIMITERS = ("\t", ";", ",", "|")
 _STATES = frozenset(("true", "false", "on", "off", "yes", "no", "open", "closed", "nan"))
 _LONG_ROLES = ("sensor", "measure", "value", "unit", "zone")
 _CALENDAR = ("year", "month", "day", "hour", "minute", "second")
 _ZONE_NOTE = re.compile(r"time ?zone|\btz\b|\btimes?\b.*\b(in|are)\b|zeitzone", re.IGNORECASE)
+_CLOCK_NUMBERS = (r"0([.,]\d+)?", r"0|([01]?\d|2[0-4])[0-5]\d", r"([01]?\d|2[0-4])([0-5]\d){2}")
+_DATE_PATTERN = re.compile(r"\b([dmyt])\1*[-/.]([dm])\2*[-/.][dyj]+\b", re.IGNORECASE)
+_ORDERS = {"dm": "dmy", "tm": "dmy", "md": "mdy", "ym": "ymd"}
 
 Row = list[str]
 
@@ -45,6 +50,9 @@ class Layout:
     first_line: int  # Of the rows, counted from 1.
     width: int
     time: list[int]  # One column; a date and a time of day; or year, month, day and so on.
+    clock_is_number: bool = False  # The last time column holds 930, or a fraction of a day.
+    half: int | None = None  # A column of AM and PM.
+    date_order: str | None = None  # As the header spells it out.
     zone: tzinfo | None = None
     station: str | None = None
     values: list[Column] = field(default_factory=list)
@@ -55,9 +63,13 @@ class Layout:
     zone_column: int | None = None
 
     def time_text(self, row: Row) -> str:
-        if len(self.time) == 1:
-            return row[self.time[0]]
+        text = row[self.time[0]] if len(self.time) == 1 else self._joined_time(row)
+        return text if self.half is None else f"{text} {row[self.half]}".strip()
+
+    def _joined_time(self, row: Row) -> str:
         parts = [row[index] for index in self.time]
+        if self.clock_is_number:
+            parts[-1] = from_clock_number(parts[-1])
         if len(parts) == 2 and is_serial_day(parts[0]):
             return f"{from_serial_day(parts[0]).date()} {parts[1]}".strip()
         if len(parts) == 2:  # Spreadsheets give a date a midnight of its own.
@@ -88,7 +100,7 @@ def find_layout(lines: list[str]) -> Layout | None:
     """The layout of a table of timed readings, or None if these lines are something else."""
     if not lines or "\0" in lines[0] or lines[0].lstrip().startswith(("{", "<")):
         return None
-    found = [each for delimiter in _DELIMITERS if (each := _try_delimiter(lines, delimiter))]
+    found = [each for delimiter in DELIMITERS if (each := _try_delimiter(lines, delimiter))]
     # A decimal comma splits rows too, but leaves the header in one piece.
     return max(found, key=lambda layout: len(layout.header) > 1, default=None)
 
@@ -98,7 +110,7 @@ def is_empty_table(lines: list[str]) -> bool:
     filled = [line for line in lines if line.strip()]
     if len(filled) != 1 or not re.fullmatch(r"[^.{\[]([^.]|\.\S){,2000}", filled[0]):
         return False
-    rows = ([cell.strip('" ') for cell in filled[0].split(each)] for each in _DELIMITERS)
+    rows = ([cell.strip('" ') for cell in filled[0].split(each)] for each in DELIMITERS)
     return any(is_header(row) and all(len(cell.split()) <= 3 for cell in row) for row in rows)
 
 
@@ -112,7 +124,7 @@ def arrange(layout: Layout, header: Row, units: Row, rows: list[Row]) -> None:
     columns = [
         column
         for column in _columns(header, units, rows, layout.width)
-        if column.index not in layout.time and column.role != "counter"
+        if column.index not in (*layout.time, layout.half) and column.role != "counter"
     ]
     by_role = {role: [c.index for c in columns if c.role == role] for role in _LONG_ROLES}
     layout.sensor, layout.measure = by_role["sensor"], by_role["measure"]
@@ -152,6 +164,7 @@ def _try_delimiter(lines: list[str], delimiter: str) -> Layout | None:
     if max(time) >= layout.width:
         return None
     units = _unit_row([above[number] for number in notes])
+    _complete_time(layout, header, [row for row in body if len(row) >= layout.width])
     arrange(layout, header, units, body)
     _read_titles(layout, header, units, [above[n] for n in above if n < header_line])
     return layout if _holds_readings(layout, body) else None
@@ -209,6 +222,24 @@ def _time_columns(row: Row, header: Row | None = None) -> list[int]:
     if numbers and clocks and row[numbers[0]].isdigit() and is_serial_day(row[numbers[0]]):
         return [numbers[0], clocks[0]]
     return (whole or numbers or list(dates))[:1]
+
+
+def _complete_time(layout: Layout, header: Row, rows: list[Row]) -> None:
+    """Add the columns that only their header or all of their cells show to be part of the time."""
+    if not rows:
+        return
+    text = layout.time_text(rows[0])
+    written = split_time(text)
+    lacks_clock = written.since_midnight is None if written else len(text) == 5
+    for index in sorted(set(range(layout.width)) - set(layout.time)):
+        cells = [row[index].upper() for row in rows]
+        if set(cells) <= {"AM", "PM"}:
+            layout.half = index
+        elif lacks_clock and header and words(header[index]) in ("time", "hhmm", "hhmmss"):
+            shapes = (all(re.fullmatch(shape, cell) for cell in cells) for shape in _CLOCK_NUMBERS)
+            layout.clock_is_number = any(shapes)
+            if layout.clock_is_number or all(map(is_time_of_day, cells)):
+                layout.time, lacks_clock = [*layout.time, index], False
 
 
 def _calendar_columns(header: Row) -> list[int]:
@@ -281,6 +312,12 @@ def _measures(role: Role | None, name: str, unit: str | None, cells: list[str]) 
 
 def _read_titles(layout: Layout, header: Row, units: Row, titles: list[Row]) -> None:
     texts = [row[index] for row in (header, units) for index in layout.time if index < len(row)]
+    if pattern := _DATE_PATTERN.search(" ".join(texts)):
+        layout.date_order = _ORDERS.get((pattern[1] + pattern[2]).lower())
+    for names, details in pairwise(titles):  # A small table about the station may come first.
+        texts += [
+            cell for name, cell in zip(names, details, strict=False) if role_of(name) == "zone"
+        ]
     texts += [text for row in titles if _ZONE_NOTE.search(text := " ".join(row))]
     layout.zone = next(filter(None, map(zone_in, texts)), None)
     if titles and titles[0][0] == "TOA5" and len(titles[0]) >= 8:

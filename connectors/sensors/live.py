@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from urllib.parse import parse_qsl
 
 from memwell.connectors.files.body import read_body
 from memwell.connectors.formats import ReadOptions
@@ -11,6 +12,7 @@ from memwell.connectors.source import Batch
 from memwell.pipeline import jsonio
 
 _BARE_VALUE = re.compile(rb'"?([-+]?[\d.,]+(?:[eE][-+]?\d+)? ?[^\s,;="]{0,8}|[A-Za-z_]{1,20})"?')
+_FORM = re.compile(rb"[\w.-]+=[^\s&=]*(?:&[\w.-]+=[^\s&=]*)*")
 # Files must look like readings to be taken for them. Here any JSON and any point will do.
 _FORMATS = (
     replace(registry.JSON_LINES, matches=documents.is_lines),
@@ -28,6 +30,8 @@ def read_live(body: bytes, name: str, options: ReadOptions, key: str = "value") 
     if is_bare(body):
         text = body.strip().strip(b'"').decode(errors="replace")
         body = jsonio.dumps({key: {"true": True, "false": False}.get(text.lower(), text)})
+    elif _FORM.fullmatch(body.strip()):
+        body = jsonio.dumps(dict(parse_qsl(body.strip().decode(errors="replace"))))
     return read_body(body, name, options, _FORMATS)
 
 

@@ -13,10 +13,11 @@ _ROLES: dict[Role, str] = {
     "(time ?stamp|date ?time|date|time|ts|dt|t|day|epoch|unix|utc|when|at)"
     "( ?(and time|time|stamp|utc|gmt|local|iso|iso8601|epoch|unix|s|ms|us|ns|sec|seconds|millis))*"
     "|(measured|observed|recorded|received|sampled|logged|created) ?(at|on)?"
-    "|last (changed|updated|seen|reported)|zeit(stempel|punkt)?|datum( zeit| uhrzeit)?|uhrzeit"
+    "|last (changed|updated|seen|reported)|tst"
+    "|zeit(stempel|punkt)?|(mess )?datum( zeit| uhrzeit)?|uhrzeit"
     "|fecha( hora)?|hora|ora|(date )?heure|horodatage|tijd|tid",
     "sensor": "(sensor|device|station|node|entity|logger|meter|probe|site|host|machine|channel)"
-    "( ?(id|name))?|location|room|ort|raum|gerät|capteur",
+    "( ?(id|name))?|location|room|topic|mac( address)?|dev ?eui|ort|raum|gerät|capteur",
     "measure": "name|metric( name)?|measure(ment)?|parameter|variable|field|quantity|key|tag"
     "|tag ?name|(sensor |reading )?type|series|messgröße",
     "value": "value|state|reading|val|wert|messwert|valeur|valor",

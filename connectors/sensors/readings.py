@@ -73,6 +73,16 @@ class Readings:
         else:
             self._pending.events.append(event)
 
+    def earlier_names(self, timestamp: str, count: int) -> dict[str, str | None]:
+        """The names and units of the `count` values that this file held shortly before, if any."""
+        for event in self._twins.earlier(timestamp) if self._twins else ():
+            values, units = event.data.get("values"), event.data.get("units")
+            if isinstance(values, dict) and len(values) == count:
+                return {
+                    name: units.get(name) if isinstance(units, dict) else None for name in values
+                }
+        return {}
+
     def reject(self, position: str, reason: object, raw: bytes | str) -> None:
         self._pending.rejects.append(Reject(self.origin.name, position, str(reason), raw))
 
@@ -80,7 +90,8 @@ class Readings:
         self._pending.skipped[kind] += 1
 
     def warn(self, assumption: str) -> None:
-        self._pending.warnings.append(f"{self.origin.name}: {assumption}")
+        if (warning := f"{self.origin.name}: {assumption}") not in self._pending.warnings:
+            self._pending.warnings.append(warning)
 
     def deliver(self, batch: Batch) -> Batch:
         pending, unnamed = self._pending, self._unnamed

@@ -7,7 +7,13 @@ from functools import lru_cache
 from typing import Any
 
 from memwell.connectors.sensors.cells import Missing, Value, possible_marks, read_number, tidy
-from memwell.connectors.sensors.clock import is_epoch, is_time_of_day, split_time
+from memwell.connectors.sensors.clock import (
+    is_epoch,
+    is_time_of_day,
+    named_zone,
+    split_time,
+    with_zone,
+)
 from memwell.connectors.sensors.names import role_of, words
 from memwell.connectors.sensors.units import suffix_unit
 
@@ -41,7 +47,9 @@ def read_record(source: dict[str, Any], missing: Missing) -> Record:
     leaves = _flatten(source)
     time = _take_time(leaves)
     units = _take_units(leaves)
-    sensor = _take_sensor(leaves)
+    sensor = _take_sensor(leaves, timed="time" in source)
+    if time and (zone := next((key for key in leaves if _names_zone(key, leaves[key])), None)):
+        time = with_zone(time, leaves.pop(zone))
     values = {}
     for name, leaf in leaves.items():
         value, unit = _number_in(name, leaf) if isinstance(leaf, str) else (leaf, None)
@@ -66,7 +74,7 @@ def looks_like_reading(source: Any) -> bool:
     values = {name: each for name, each in record.values.items() if _role(name) != "label"}
     numbers = [name for name, value in values.items() if not isinstance(value, str)]
     quantities = [name for name in numbers if _QUANTITY.search(words(name))]
-    if record.time and _is_time(record.time):
+    if record.time and is_time(record.time):
         stated = record.sensor and any(_role(name) == "value" for name in values)
         flags = sum(isinstance(value, bool) for value in values.values())
         measured = len(numbers) - flags if len(numbers) < len(values) else len(numbers)
@@ -106,7 +114,7 @@ def _role(name: str) -> str | None:
     return role_of(name.rpartition(".")[2] or name)
 
 
-def _is_time(text: str) -> bool:
+def is_time(text: str) -> bool:
     return bool(_ISO_TIME(text)) or is_epoch(text) or split_time(text) is not None
 
 
@@ -114,7 +122,7 @@ def _take_time(leaves: dict[str, Any]) -> str | None:
     """The first key that names a time and holds one; else one that should, to be rejected."""
     texts = {name: str(leaf) for name, leaf in leaves.items() if _role(name) == "time"}
     names = sorted(texts, key=lambda name: (name.count("."), len(texts[name]) <= 10, name))
-    name = next((name for name in names if _is_time(texts[name])), None)
+    name = next((name for name in names if is_time(texts[name])), None)
     if name is None:
         # A small number is an uptime, and null or "" says that the device has no clock.
         wrong = (n for n in names if isinstance(leaves[n], str) and texts[n] and "." not in n)
@@ -132,10 +140,10 @@ def _take_units(leaves: dict[str, Any]) -> dict[str, str]:
     for key in [key for key, leaf in leaves.items() if isinstance(leaf, str)]:
         if key.startswith("units."):
             units[key.removeprefix("units.")] = leaves.pop(key)
-        elif key in _TASMOTA_UNITS:
-            measured = [name for name in leaves if name.endswith(_TASMOTA_UNITS[key])]
+        elif quantities := _TASMOTA_UNITS.get(key.rpartition(".")[2]):
+            measured = [name for name in leaves if name.endswith(quantities)]
             units |= dict.fromkeys(measured, leaves.pop(key))
-        elif role_of(key) == "unit" and (value := _value_key(leaves)):
+        elif role_of(key.removeprefix("attributes.")) == "unit" and (value := _value_key(leaves)):
             units[value] = leaves.pop(key)
     # {"metric": "humidity", "value": 40} is a humidity.
     measures = [key for key in leaves if role_of(key) == "measure" and isinstance(leaves[key], str)]
@@ -152,11 +160,15 @@ def _value_key(leaves: dict[str, Any]) -> str | None:
     return max(keys, key=lambda key: (key.lower() != "state", key), default=None)
 
 
-def _take_sensor(leaves: dict[str, Any]) -> str | None:
-    if isinstance(leaves.get("model"), str) and leaves.keys() & {"id", "channel"}:  # rtl_433
+def _names_zone(key: str, leaf: Any) -> bool:
+    return isinstance(leaf, str) and role_of(key) == "zone" and named_zone(leaf) is not None
+
+
+def _take_sensor(leaves: dict[str, Any], *, timed: bool) -> str | None:
+    keys = sorted(key for key, leaf in leaves.items() if _names_sensor(key, leaf))
+    from_rtl_433 = leaves.keys() & {"id", "channel"} or (timed and not keys)
+    if from_rtl_433 and isinstance(leaves.get("model"), str):
         keys = [key for key in ("model", "id", "channel") if leaves.get(key) not in (None, "")]
-    else:
-        keys = sorted(key for key, leaf in leaves.items() if _names_sensor(key, leaf))
     if len(keys) == len(leaves):
         return None
     return "/".join(str(leaves.pop(key)) for key in keys) or None

@@ -8,9 +8,10 @@ from functools import partial
 
 from memwell.connectors.formats import Origin
 from memwell.connectors.sensors.cells import Value, read_cell
-from memwell.connectors.sensors.clock import Clock, is_epoch, split_time
+from memwell.connectors.sensors.clock import Clock, is_epoch, split_time, with_zone
 from memwell.connectors.sensors.conventions import DateOrder, DecimalMarks
 from memwell.connectors.sensors.layout import (
+    DELIMITERS,
     SAMPLE_LINES,
     Layout,
     Row,
@@ -21,12 +22,13 @@ from memwell.connectors.sensors.layout import (
     is_header,
     split_row,
 )
-from memwell.connectors.sensors.lines import COMMENTS, SensorLines, all_lines
+from memwell.connectors.sensors.lines import COMMENTS, SensorLines, all_lines, sample_lines
+from memwell.connectors.sensors.names import role_of
 from memwell.connectors.source import Batch
 from memwell.pipeline.errors import BadRecord, MemwellError
 
 MAX_CELL_LINES = 50
-_UNSIGNED_OFFSET = re.compile(r"(UTC|GMT)[ _]\d\d?[:_]\d\d", re.IGNORECASE)
+_UNCLEAR_ZONE = re.compile(r"(?i:UTC|GMT)[ _]\d\d?[:_]\d\d|\b[BCI]ST\b")
 _SUMMARY = re.compile(
     r"(grand )?totals?|sum(me|mary)?|gesamt|average|avg|mean|median|min(imum)?|max(imum)?|count",
     re.IGNORECASE,
@@ -36,6 +38,18 @@ _SUMMARY = re.compile(
 def matches(head: bytes) -> bool:
     lines = head.decode(errors="replace").split("\n")[:SAMPLE_LINES]
     return find_layout(lines) is not None or is_empty_table(lines)
+
+
+def what_it_lacks(head: bytes) -> str | None:
+    """Why text that is laid out as a table was not taken for readings."""
+    lines = sample_lines(head)
+    counts = ({line.count(delimiter) for line in lines} for delimiter in DELIMITERS)
+    if len(lines) < 2 or lines[0][0] in "{[" or not any(len(c) == 1 and 0 not in c for c in counts):
+        return None
+    cells = (cell.strip('" ') for line in lines for cell in re.split("[\t;,|]", line))
+    if any(split_time(cell) or is_epoch(cell) for cell in cells):
+        return "its columns hold text, and a table of readings needs numbers or states"
+    return "a table of readings needs a column of dates; add one, like 2026-03-02 10:00:00"
 
 
 class TableParser:
@@ -81,17 +95,20 @@ class _Rows(SensorLines):
     def __init__(self, origin: Origin, layout: Layout) -> None:
         super().__init__(origin)
         self._origin, self._layout = origin, layout
-        self._clock = Clock(
-            layout.zone or origin.options.zone, DateOrder(self.readings, self._times)
-        )
+        order = DateOrder(self.readings, self._times, layout.date_order)
+        self._clock = Clock(layout.zone or origin.options.zone, order, self.readings.warn)
         marks = DecimalMarks(origin, self._cells, "." if layout.delimiter == "," else None)
         self._mark_of = marks.of
         self._station = None if origin.options.sensor else layout.station
         self._held: list[str] = []  # The lines so far of a row with a line break in a cell.
         self._held_from = 0
+        self._nameless = not layout.header
         self._warned: set[str] = set()
-        if unsigned := _UNSIGNED_OFFSET.search(" ".join(layout.header)):
-            self.readings.warn(f"{unsigned[0]!r} has no + or -, so it was ignored; give --timezone")
+        if not layout.zone and (unclear := _UNCLEAR_ZONE.search(" ".join(layout.header))):
+            self.readings.warn(
+                f"{unclear[0]!r} could be several zones, so {origin.options.zone} was used; "
+                "if that is wrong, give --timezone"
+            )
 
     def read_line(self, line: bytes, number: int) -> None:
         if number < self._layout.first_line:
@@ -127,7 +144,20 @@ class _Rows(SensorLines):
                 f"the row has {len(row)} cells and the table {layout.width} columns; "
                 f"put quotes around cells that hold {layout.delimiter!r}"
             )
+        if self._nameless:
+            self._name_columns(timestamp)
         self.readings.add(sensor or self._station, timestamp, *self._values(row, measure))
+
+    def _name_columns(self, timestamp: str) -> None:
+        """A logger goes on writing rows after rotation has taken its header away."""
+        layout, self._nameless = self._layout, False
+        if names := self.readings.earlier_names(timestamp, len(layout.values)):
+            layout.values = [
+                replace(
+                    column, name=name, unit=unit, role="label" if role_of(name) == "label" else None
+                )
+                for column, (name, unit) in zip(layout.values, names.items(), strict=True)
+            ]
 
     def _values(self, row: Row, measure: str) -> tuple[dict[str, Value], dict[str, str]]:
         values: dict[str, Value] = {}
@@ -178,7 +208,7 @@ class _Rows(SensorLines):
         return True
 
     def _adopt(self, header: Row) -> None:
-        old = self._layout
+        old, self._nameless = self._layout, False
         names = [old.header[n] for n in old.time if n < len(old.header)]
         kept = [header.index(name) for name in names if name in header]
         self._layout = replace(
@@ -200,10 +230,7 @@ class _Rows(SensorLines):
 
     def _time_text(self, row: Row) -> str:
         text, zone = self._layout.time_text(row), self._layout.zone_column
-        written = split_time(text) if zone is not None else None
-        if zone is not None and written and written.since_midnight is not None and not written.zone:
-            return f"{text} {row[zone]}".strip()
-        return text
+        return text if zone is None else with_zone(text, row[zone])
 
     def _starts_row(self, text: str) -> bool:
         time = self._layout.time_text(self._split(text))

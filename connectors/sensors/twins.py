@@ -9,6 +9,7 @@ lacks they are different sensors, and this one's shared rows get ids of their ow
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from datetime import timedelta
 
 from memwell.pipeline import jsonio
 from memwell.pipeline.event import SENSOR_READING, MemoryEvent, label
@@ -16,6 +17,7 @@ from memwell.pipeline.identity import derive_id
 from memwell.pipeline.stm.codec import decode
 from memwell.pipeline.stm.log import Log
 from memwell.pipeline.stm.partition import family_of
+from memwell.pipeline.times import format_time, read_time
 
 FEED = "feed"  # In metadata: a hash of the path, on readings that only their file names.
 _LOOK_BACK = 50  # Rows before a batch that join its comparison; a tailed batch may be one row.
@@ -59,6 +61,11 @@ class Twins:
             for row in rows
         ]
         return [*reclaimed.values(), *current]
+
+    def earlier(self, timestamp: str) -> Iterator[MemoryEvent]:
+        """This feed's stored readings of that day and the one before."""
+        days = timestamp, format_time(read_time(timestamp) - timedelta(days=1))
+        return self._stored(days, jsonio.dumps(self._feed))
 
     def _taken(self, rows: list[MemoryEvent]) -> list[MemoryEvent]:
         """The rows whose ids are in the log, though this feed has not stored them."""

@@ -9,7 +9,7 @@ _SYMBOL = (
     r"|kph|kn|knots|rpm|RPM|bpm|[Ll]ux|lx|lum|dB[Am]?|[kKMGT]i?B|[kMG]?bps|h|hr|min|sec|d|pH"
 )
 _UNIT = re.compile(rf"(?:{_SYMBOL})(?:\^?[23²³])?(?:[/·-](?:{_SYMBOL})(?:\^?[23²³])?)*")
-_HEADER = re.compile(r"(.+?)\s*(?:\(([^()]+)\)|\[([^\[\]]+)\]|(?:,| in| /) (.+)| ([°%℃℉].*))")
+_HEADER = re.compile(r"(.+?)\s*(?:\(([^()]+)\)|\[([^\[\]]+)\]|(?:,| in| /) (.+)|([°%℃℉].*))")
 _LOGGER_DETAILS = re.compile(r"\s*\((?:LGR|SEN) S/N.*", re.DOTALL)
 # rtl_433's convention, which many loggers share.
 _SUFFIX = re.compile(

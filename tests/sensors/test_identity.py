@@ -1,6 +1,7 @@
 """Reading a file again adds nothing, and reading another sensor's loses nothing."""
 
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -60,6 +61,12 @@ def test_sensors_that_differ_only_after_many_batches(ingest, counts):
         rows = (f"{1773410700 + n},{'0.' + '0' * 60}\n" for n in range(12_000))
         ingest(f"time,v\n{''.join(rows)}1773430000,{last}\n", f"{name}.csv")
     assert counts() == {"north": 12_001, "south": 12_001}
+
+
+def test_sensors_that_are_ingested_at_once(ingest, counts):
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(lambda n: ingest(table([0] * 2000 + [n]), f"s{n}.csv"), (1, 2, 3)))
+    assert counts() == {"s1": 2001, "s2": 2001, "s3": 2001}
 
 
 def test_growing_files_that_begin_alike(runner, tmp_path, counts):

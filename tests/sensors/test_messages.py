@@ -16,6 +16,7 @@ from tests.support import shared
 
 AT = "2026-03-13T14:05:00Z"
 RECORDS = [{"time": AT, "temp": 21.5}, {"time": "2026-03-13T14:06:00Z", "temp": 22}]
+BERLIN = {"time": ["2026-03-13T15:05", "2026-03-13T15:06"], "temp": [21.5, 22]}
 
 
 @pytest.mark.parametrize(
@@ -27,6 +28,12 @@ RECORDS = [{"time": AT, "temp": 21.5}, {"time": "2026-03-13T14:06:00Z", "temp": 
         json.dumps({"count": 2, "readings": RECORDS}, indent=1),
         json.dumps({"hourly": {"time": [each["time"] for each in RECORDS], "temp": [21.5, 22.0]}}),
         '{"ts": 1773410700000, "values": {"temp": "21.5"}}\n{"ts": 1773410760, "temp": 22}',
+        json.dumps({each["time"]: {"temp": each["temp"]} for each in RECORDS}),
+        json.dumps([RECORDS]),
+        json.dumps({"sensors": [{"name": "attic", "readings": RECORDS}]}),
+        json.dumps({"current": RECORDS[1], "history": RECORDS[:1]}),
+        json.dumps(RECORDS[1] | {"history": RECORDS[:1]}),
+        json.dumps({"timezone": "Europe/Berlin", "hourly": BERLIN}),
         "```json\n" + json.dumps(RECORDS, indent=2) + "\n```\n",
     ],
 )
@@ -182,3 +189,28 @@ def test_any_json_is_read_or_refused_with_a_message(store, records, as_lines):
     else:
         values = [value for event in batch.events for value in event.data["values"].values()]
         assert all(isinstance(value, int | float | str) for value in values)
+
+
+@pytest.mark.parametrize(
+    ("document", "series"),
+    [
+        ({"attic": RECORDS[:1], "shed": RECORDS[:1]}, {"attic.temp", "shed.temp"}),
+        ({"temp": [{"ts": AT, "value": 1}], "rh": [{"ts": AT, "value": 1}]}, {"a.temp", "a.rh"}),
+        ([RECORDS[0] | {"mac": mac} for mac in ("0A:01", "0A:02")], {"0A:01.temp", "0A:02.temp"}),
+        ([RECORDS[0] | {"model": model} for model in ("X", "Y")], {"X.temp", "Y.temp"}),
+    ],
+)
+def test_series_in_one_document_stay_apart(document, series, ingest, stored):
+    ingest(json.dumps(document), "a.json")
+    assert {f"{e.data['sensor']}.{name}" for e in stored() for name in e.data["values"]} == series
+
+
+@pytest.mark.parametrize("time", ["06:00", AT])
+def test_a_list_with_times_does_not_displace_the_reading_beside_it(time, read):
+    readings = read(json.dumps({"temperature": 21.5, "plan": [{"time": time, "target": 19}]}))
+    assert 21.5 in [values.get("temperature") for _, values in readings]
+
+
+def test_a_posted_form(store):
+    (event,) = read_live(b"temp=21.5&rh=40", "shed", read_options(store)).events
+    assert event.data == {"sensor": "shed", "values": {"temp": 21.5, "rh": 40}}

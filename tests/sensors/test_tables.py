@@ -46,6 +46,19 @@ SAME_TABLE = {
     "2026-03-14 10:30,4.25,980\n",
     "zone column": "time,tz,temp,load\n2026-03-13 15:05,CET,-3.5,1200\n"
     "2026-03-14 09:30,UTC,4.25,980\n",
+    "zone with a typeset minus": "time (GMT−01:00),temp,load\n2026-03-13 13:05,-3.5,1200\n"
+    "2026-03-14 08:30,4.25,980\n",
+    "zone's seasons": "time (PST/PDT),temp,load\n2026-03-13 07:05,-3.5,1200\n"
+    "2026-03-14 02:30,4.25,980\n",
+    "station table": "latitude,utc_offset,timezone\n52.5,3600,Europe/Berlin\n\ntime,temp,load\n"
+    "2026-03-13 15:05,-3.5,1200\n2026-03-14 10:30,4.25,980\n",
+    "hhmm": "Date,Time,temp,load\n20260313,1405,-3.5,1200\n20260314,930,4.25,980\n",
+    "hhmmss": "Date,Time,temp,load\n2026-03-13,140500,-3.5,1200\n2026-03-14,93000,4.25,980\n",
+    "day fractions": "Date,Time,temp,load\n46094,0.5868056,-3.5,1200\n46095,0.3958333,4.25,980\n",
+    "am and pm": "Date,Time,AM/PM,temp,load\n3/13/26,2:05,PM,-3.5,1200\n3/14/26,9:30,AM,4.25,980",
+    "calendar and clock": "Year,Month,Day,Time,temp,load\n2026,3,13,14:05,-3.5,1200\n"
+    "2026,3,14,9:30,4.25,980\n",
+    "units with no space": PLAIN.replace("temp", "temp°C"),
     "utf-16": PLAIN.replace(",", "\t").encode("utf-16"),
     "bom": PLAIN.encode("utf-8-sig"),
     "windows-1252": PLAIN.replace("temp", "temp (°C)").encode("cp1252"),
@@ -70,6 +83,34 @@ def test_every_form_gives_the_same_readings_and_ids(form, read, ingest):
 )
 def test_ways_to_write_a_time(text, read):
     assert read(f"timestamp,v\n{text},1\n") == [(FIRST, {"v": 1})]
+
+
+def test_ten_digits_may_be_a_date_and_an_hour(read):
+    assert read("time,v\n2026031314,1\n") == [("2026-03-13T14:00:00Z", {"v": 1})]
+
+
+def test_the_header_can_spell_out_the_date_order(read):
+    assert read("Time(DD/MM/YYYY H:mm),v\n02/03/2026 9:00,1\n")[0][0] == "2026-03-02T09:00:00Z"
+
+
+@pytest.mark.parametrize("table", ["time,v\n2026-07-02 10:00 BST,1", "time (BST),v\n2026-07-02,1"])
+def test_a_zone_with_several_meanings_is_pointed_out(table, ingest):
+    assert "--timezone" in ingest(table).warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("table", "lack"), [("a,b\n1,2\n", "column of dates"), ("time,a\n2026-03-13,hi\n", "numbers")]
+)
+def test_a_refused_table_is_told_what_it_lacks(table, lack, ingest):
+    assert lack in ingest(table).files.failures[0]
+
+
+def test_rows_keep_their_names_when_rotation_takes_the_header(ingest, stored):
+    ingest("time,temp (°C),load\n2026-03-12 23:00,1,2\n")
+    ingest(ROWS)
+    assert [(event.timestamp, event.data["values"]) for event in stored()[1:]] == EXPECTED
+    assert stored()[-1].data["units"] == {"temp": "°C"}
+    assert ingest(ROWS, "attic.csv.1").stored == 0
 
 
 def test_one_late_row_settles_the_date_order(read):
