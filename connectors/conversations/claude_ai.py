@@ -48,8 +48,10 @@ def _parts(message: Record) -> list[Part]:
     if sender not in ("human", "assistant"):
         return [parts.skipped("sender", sender)]
     read_text = parts.messages if sender == "human" else parts.responses
-    # `text` repeats the blocks where there are any.
-    found = parts.content_parts(message.get("content") or message.get("text"), read_text)
+    # `text` repeats the blocks where they hold anything.
+    found = parts.content_parts(message.get("content"), read_text)
+    if not any(part.type != parts.SKIPPED and any(part.data.values()) for part in found):
+        found += parts.content_parts(message.get("text"), read_text)
     for file in as_records(message.get("attachments")) + as_records(message.get("files")):
         name, content = as_text(file.get("file_name")), as_text(file.get("extracted_content"))
         found.append(parts.context("attachment", f"[file: {name}]\n{content}".strip()))

@@ -174,3 +174,17 @@ def test_bad_lines_are_rejected_and_a_bad_time_loses_nothing(store):
     assert [each["position"] for each in store.rejects.read()] == ["line 2", "line 3", "line 4"]
     assert [event.timestamp for event in events(store)] == ["2026-03-02T10:00:00Z"] * 2
     assert "unreadable timestamps" in report.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("<ide_selection>a</ide_selection>one<ide_selection>b</ide_selection>two", "one\ntwo"),
+        ("[Request interrupted by user]\nNo, use Postgres", "No, use Postgres"),
+        ("Why `<system-reminder>` and `</system-reminder>`?", None),
+        ("Add <skill>cooking</skill> to my XML", None),
+    ],
+)
+def test_none_of_the_persons_words_pass_for_context(store, text, said):
+    ingest(store, write("s.jsonl", claude("u1", "user", text)))
+    assert texts(store, "user.message") == [said or text]

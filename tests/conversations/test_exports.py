@@ -100,3 +100,14 @@ def test_openai_chat_lines_are_conversations(store):
     report = ingest(store, write(log, line, {"messages": "hi"}, append=True))
     assert (report.stored, report.rejected) == (5, 1)
     assert ingest(store, write("copy.jsonl", line, line)).stored == 0
+
+
+def test_claude_ai_text_serves_when_the_blocks_are_empty(store):
+    message = {
+        "uuid": "m",
+        "sender": "human",
+        "text": "Hi",
+        "content": [{"type": "text", "text": ""}],
+    }
+    ingest(store, write("conversations.json", [{"uuid": "c", "chat_messages": [message]}]))
+    assert story(store) == [("message", "Hi")]
