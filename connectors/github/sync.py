@@ -16,14 +16,12 @@ from memwell.connectors.github.payload import happening_id
 from memwell.connectors.runner import Report, Runner
 from memwell.connectors.source import Batch
 from memwell.pipeline import jsonio
+from memwell.pipeline.config.feeds import REPOSITORY
 from memwell.pipeline.errors import BadRecord, MemwellError, UsageError
 from memwell.pipeline.event import MemoryEvent
 from memwell.pipeline.stm.log import Log
 from memwell.pipeline.stm.rejects import Reject
 
-_REPOSITORY = re.compile(
-    r"(?:https://[^/]+/|git@[^:]+:)?([\w-]+/(?!\.+/?$)[\w.-]+?)(?:\.git)?/?", re.ASCII
-)
 _NEWEST_FIRST = "sort=updated&direction=desc&per_page=100"
 _LISTS: dict[str, tuple[str, Callable[[History, Item], Iterator[MemoryEvent]]]] = {
     "issues": (f"issues?state=all&{_NEWEST_FIRST}", History.issue),
@@ -38,7 +36,7 @@ def sync_repository(
     runner: Runner, repository: str, say: Callable[[str], None] = lambda _: None
 ) -> Report:
     """Store what is new. After a MemwellError, the next call carries on from the same page."""
-    found = _REPOSITORY.fullmatch(repository.strip())
+    found = re.fullmatch(REPOSITORY, repository.strip())
     if not found:
         raise UsageError(f"{repository!r} is not a repository; write OWNER/REPO")
     settings = runner.store.config.github

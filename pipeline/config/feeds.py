@@ -4,16 +4,28 @@ import re
 from dataclasses import dataclass, field
 from itertools import chain
 
+from memwell.pipeline.config.service import check_cron
+
+REPOSITORY = r"(?a)(?:https://[^/]+/|git@[^:]+:)?([\w-]+/(?!\.+/?$)[\w.-]+?)(?:\.git)?/?"
 _TOPIC_FILTER = r"(([^/+#\0]*|\+)/)*([^/+#\0]*|\+|#)"
 
 
 @dataclass(frozen=True)
 class GitHub:
-    secret: str | None = field(default=None, metadata={"env": "MEMWELL_GITHUB_SECRET"})
-    token: str | None = field(default=None, metadata={"env": "GITHUB_TOKEN"})
+    secret: str | None = field(default=None, repr=False, metadata={"env": "MEMWELL_GITHUB_SECRET"})
+    token: str | None = field(default=None, repr=False, metadata={"env": "GITHUB_TOKEN"})
     api_url: str = "https://api.github.com"
     repositories: list[str] = field(default_factory=list)  # Synced on `sync_cron`.
     sync_cron: str = "*/30 * * * *"
+
+    def __post_init__(self) -> None:
+        if not re.fullmatch(r"https?://[^\s/@?#]+(/[^\s?#]*)?", self.api_url):
+            raise ValueError("api_url must look like https://HOST/api/v3, with no password in it")
+        for repository in self.repositories:
+            if not re.fullmatch(REPOSITORY, repository.strip()):
+                raise ValueError(f"{repository!r} is not a repository; write OWNER/REPO")
+        if self.sync_cron != GitHub.sync_cron:  # The default costs no import.
+            check_cron(self.sync_cron, "sync_cron")
 
 
 @dataclass(frozen=True)

@@ -204,7 +204,26 @@ def test_refusals_say_what_to_do(status, words, github, sync):
         sync()
 
 
+def test_one_failing_repository_does_not_stop_the_next(github):
+    github.script = {1: (404, {})}
+    result = memwell("github", "sync", "acme/gone", "acme/shop", status=1)
+    assert "acme/gone" in result.stderr and "from acme/shop" in result.stdout
+
+
 @pytest.mark.parametrize("name", ["shop", "acme/..", "acme/shop/issues?x"])
 def test_a_bad_name_asks_nothing(name, github):
     assert "OWNER/REPO" in memwell("github", "sync", name, status=2).stderr
     assert github.requests == []
+
+
+@pytest.mark.parametrize(
+    ("setting", "words"),
+    [
+        ('api_url = "127.0.0.1:1"', "api_url must"),
+        ('repositories = ["shop"]', "OWNER/REPO"),
+        ('sync_cron = "hourly"', "not a schedule"),
+    ],
+)
+def test_bad_settings_are_refused_when_they_are_read(configure, setting, words):
+    configure(f"[github]\n{setting}")
+    assert words in memwell("stats", status=1).stderr

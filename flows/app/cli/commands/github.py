@@ -11,7 +11,7 @@ from memwell.connectors.runner import Report, Runner
 from memwell.flows.app.cli.main import add_home_option
 from memwell.flows.app.cli.options import add_json
 from memwell.flows.app.cli.output import fail, note, print_json
-from memwell.pipeline.errors import UsageError
+from memwell.pipeline.errors import MemwellError, UsageError
 from memwell.pipeline.plaintext import plural
 from memwell.pipeline.store import Store
 
@@ -37,13 +37,20 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from memwell.connectors.github.sync import sync_repository
 
-    total = Report()
+    total, failed = Report(), False
     with Store(args.home) as store, Runner(store) as runner:
         repositories = args.repositories or store.config.github.repositories
         if not repositories:
             raise UsageError("name a repository, as in `memwell github sync OWNER/REPO`")
         for repository in repositories:
-            report = sync_repository(runner, repository, _show_progress)
+            try:
+                report = sync_repository(runner, repository, _show_progress)
+            except UsageError:
+                raise
+            except MemwellError as error:  # The other repositories may still be within reach.
+                fail(str(error))
+                failed = True
+                continue
             total.add(report)
             if not args.json:
                 known = f"; {report.duplicates:,} already stored" if report.duplicates else ""
@@ -52,7 +59,7 @@ def run(args: argparse.Namespace) -> int:
         fail(f"rejected {reject}")
     if args.json:
         print_json({key: getattr(total, key) for key in ("stored", "duplicates", "rejected")})
-    return 3 if total.rejected else 0
+    return 1 if failed else 3 if total.rejected else 0
 
 
 def _show_progress(message: str) -> None:
