@@ -17,6 +17,7 @@ _CHOSEN = re.compile(
 )
 _NO_PURPOSE = key_words("main primary default daily new project repo everything now")
 _ALTERNATIVES = re.compile(r" (?:over|to|than|rather than|instead of|not|>) ", re.IGNORECASE)
+_REJECTED = re.compile(r"\buse .+(?: instead of| rather than|, not) (.+)", re.IGNORECASE)
 
 
 def make_claim(
@@ -48,6 +49,8 @@ def make_claim(
 def _ends(predicate: str, value: str) -> list[str]:
     if predicate == "prefers":
         return _ALTERNATIVES.split(value)[1:2]
+    if predicate == "instructs" and (rejected := _REJECTED.search(value)):
+        return [value, f"not {rejected[1]}"]
     return [value] if predicate in ("dislikes", "instructs", "dropped", "decided against") else []
 
 

@@ -11,6 +11,7 @@ _ENDS = {
     "switched to": _IN_USE,
     "chose": _IN_USE,
     "dropped": _IN_USE,
+    "instructs": ("instructs", "uses", "chose", "switched to"),
     "decided against": _IN_USE,
     "dislikes": ("likes", "prefers"),
     "likes": ("likes", "prefers"),

@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from memwell.pipeline.extract.english import FUNCTION_WORDS, is_everyday
+from memwell.pipeline.extract.english import FUNCTION_WORDS, is_everyday, word_set
 from memwell.pipeline.extract.words import spelled, split_words, vocabulary
 
 CAPTURES = ("value", "old", "topic")
@@ -18,6 +18,7 @@ MAX_GAPS = 3
 MAX_GAP_WORDS = 30
 
 _SYMBOL = re.compile(r"\{\w*:?|<\w*>|\.\.\.|[()\[\]|}$]|[^\s()\[\]|{}<>$]+|\S")
+_COMMONEST = word_set("the to a and of in is it for that on with this i you we be not as at from")
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _ANY_WORD = r"(?!(?:not|never|no) )\S+ "  # A wildcard must not hide a negation.
 _GAP = rf"(?:\S+ ){{0,{MAX_GAP_WORDS}}}"
@@ -149,4 +150,8 @@ def _literal(symbol: str) -> Pattern:
 
 
 def _frequency(words: frozenset[str]) -> int:
-    return sum(500 if word in FUNCTION_WORDS else 10 if is_everyday(word) else 1 for word in words)
+    """Roughly how often a text has one of the words."""
+    common = sum(
+        500 if word in FUNCTION_WORDS else 10 if is_everyday(word) else 1 for word in words
+    )
+    return common + 2000 * len(words & _COMMONEST)

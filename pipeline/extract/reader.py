@@ -130,7 +130,9 @@ class Reader:
             if not (match := pattern.regex.match(text)) or not _allows(rule, clause, claims):
                 continue
             for value, claim in self._claims(rule, match, clause):
-                if taken.isdisjoint(word.start for word in value):
+                # "Dropped Heroku" adds nothing to a switch from it.
+                implied = any(claim.value in fact.ends for fact in claims if fact.value)
+                if not implied and taken.isdisjoint(word.start for word in value):
                     taken.update(word.start for word in value)
                     claims.append(claim)
         return claims

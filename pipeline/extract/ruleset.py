@@ -18,8 +18,8 @@ from memwell.pipeline.extract.words import spelled, split_words
 
 BUILT_IN = (DATA / "rules.toml", DATA / "rules-words.toml")
 SHAPES = (
-    "text", "thing", "things", "tastes", "tool", "tools", "action", "habit", "place",
-    "employer", "name", "likely_name", "certain_name",
+    "text", "statement", "thing", "things", "tastes", "tool", "tools", "action", "habit",
+    "errand", "place", "employer", "name", "likely_name", "certain_name",
 )  # fmt: skip
 _TABLES = ("lists", "choices", "cues")
 _RULE_KEYS = {
@@ -54,7 +54,7 @@ class Sieve:
         self._lowest = self._flags = position = 0
         for rule, pattern in patterns:
             self._lowest |= 1 << position
-            for words in pattern.needs:
+            for words in pattern.needs + (rule.requires.needs if rule.requires else ()):
                 for word in words:
                     self._bits_by_word[word] = self._bits_by_word.get(word, 0) | 1 << position
                 position += 1
@@ -90,6 +90,11 @@ class RuleSet:
         self.cues = {name: self._compiler.compile(text) for name, text in tables["cues"].items()}
         self.sieve = Sieve([(rule, pattern) for rule in self.rules for pattern in rule.patterns])
 
+    def stating(self, predicate: str) -> Rule | None:
+        """The rule whose kind, scope and slot a fact takes when no pattern found it."""
+        rules = (rule for rule in self.rules if rule.predicate == predicate)
+        return max(rules, key=lambda rule: bool(rule.slot), default=None)
+
     def listed(self, name: str) -> Pattern:
         return self._compiler.named(name)
 
@@ -97,7 +102,7 @@ class RuleSet:
         return bool(self.listed(name).regex.fullmatch(f"{phrase} "))
 
     def _checked(self, path: Path, document: dict[str, Any]) -> Iterator[Rule]:
-        for table in _TABLES:
+        for table in () if path in BUILT_IN else _TABLES:  # Ours compile when first used.
             for name, text in document.get(table, {}).items():
                 with _blaming(f"{path}: {table}.{name}"):
                     if "(?P<" in self._compiler.compile(text).source:

@@ -16,15 +16,15 @@ from memwell.pipeline.extract.english import (
 )
 from memwell.pipeline.extract.prose import own_text
 
-MAX_PHRASES = 200
-MAX_PHRASE_WORDS = 3
+MAX_PHRASES = 64
 _CHARS_READ = 2000  # Of each message; people say what it is about early on.
 _TOKEN = re.compile(r"\w(?:[\w+#]|['./:@-]{1,3}(?=\w))*+|[^\w ]")
 _TERM = re.compile(r"[^\W\d_][^\W_]{0,23}(?:[-._][^\W_]{1,20}){0,2}[+#]{0,2}")
+_UNSPACED_CLAUSE = re.compile("[\u3040-\u30ff\u3400-\u9fff]{7}")  # Too long to be one word.
 
 
 def phrase_counts(texts: Iterable[str]) -> Counter[str]:
-    """In how many texts each phrase occurs, for the 200 most telling. Counts can be added up."""
+    """In how many texts each phrase occurs, for the most telling. Counts can be added up."""
     counts: Counter[str] = Counter()
     for text in texts:
         counts.update(set(_phrases(own_text(text[:_CHARS_READ]).lower())))
@@ -38,41 +38,43 @@ def top_topics(counts: Mapping[str, int], limit: int) -> list[str]:
     for phrase in _ranked(counts):
         if len(topics) >= limit:
             break
-        stems = {stem(word) for word in phrase.split()}
+        words = phrase.split()
+        stems = set(map(stem, words))
         if 2 * len(stems & covered) < len(stems):
-            topics.append(phrase)
+            topics = [*(topic for topic in topics if topic not in words), phrase]
             covered |= stems
     return topics
 
 
 def _ranked(counts: Mapping[str, int]) -> list[str]:
-    scores = [(-_rarity(phrase) * math.log2(1 + n) ** 1.5, phrase) for phrase, n in counts.items()]
-    return [phrase for _, phrase in sorted(scores)]
+    def score(phrase: str) -> float:
+        words = phrase.split()
+        return sum(map(_weight, words)) * _boost(len(words), counts[phrase])
+
+    return sorted(sorted(counts), key=score, reverse=True)
 
 
-@lru_cache(maxsize=50_000)
-def _rarity(phrase: str) -> float:
-    words = phrase.split()
-    return sum(map(_weight, words)) / math.pow(len(words), 0.4)
+@lru_cache(maxsize=1000)
+def _boost(length: int, count: int) -> float:
+    return math.pow(math.log2(1 + count), 1.5) / math.pow(length, 0.4)
 
 
 def _phrases(text: str) -> Iterator[str]:
-    """Runs of content words, and their parts."""
-    run: list[str] = []
+    """Runs of up to three content words."""
+    first = second = ""  # The run's last two words.
     for word in _TOKEN.findall(text):
-        weight = _weight(word)
-        if not weight:
-            run = []
+        if not (weight := _weight(word)) or word.endswith("ed"):
+            first = second = ""
             continue
-        run = [*run[1 - MAX_PHRASE_WORDS :], word]
-        if weight > 1 and not word.endswith("ed"):
+        if weight > 1:
             yield word
-        if word.endswith("ed"):
-            run = []
-        for start in range(len(run) - 1):
-            yield " ".join(run[start:])
-        if word.endswith("s") and is_ordinary(word[:-1]):
-            run = []  # A plural ends a noun phrase; what follows is usually its verb.
+        if second:
+            yield f"{second} {word}"
+        if first:
+            yield f"{first} {second} {word}"
+        # A plural ends a noun phrase; what follows is usually its verb.
+        is_plural = word[-1] == "s" and is_ordinary(word[:-1])
+        first, second = ("", "") if is_plural else (second, word)
 
 
 @lru_cache(maxsize=50_000)
@@ -82,11 +84,13 @@ def _weight(word: str) -> float:
         return 0
     if not _TERM.fullmatch(word) or sum(map(str.isdigit, word)) > 3:
         return 0
+    if _UNSPACED_CLAUSE.search(word):
+        return 0
     if word.endswith("ly") and is_ordinary(word[:-2]):
         return 0
     if is_everyday(word):
         return 1
-    return 2 if is_ordinary(word) or word.endswith(("ed", "ing")) else 3
+    return 2 if is_ordinary(word) or word.endswith("ing") else 3
 
 
 @cache

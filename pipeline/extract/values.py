@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import cached_property
 from itertools import pairwise, takewhile
 
 from memwell.pipeline.extract.english import (
@@ -34,7 +35,10 @@ _BEFORE_VERB = word_set("always never ever do not only please to just also")
 _CONTINUES_ACTION = word_set("not even unless except never ever always or")
 _POINTERS = word_set("it that them this those")
 _CODE = re.compile(r"[a-z][A-Z][a-z]+[A-Z]|[_/`]|--|\w\.\w")
+_IDENTIFIER = re.compile(r"[a-z]{3,}[A-Z][a-z]|[A-Z]\w+\.(?!js|io|ai|sh|net|com|org|dev)[a-z]")
+_ASKING = re.compile(r"\?(?!\S)|\b(?:please help|help me|can you|how do i)\b", re.IGNORECASE)
 _PURPOSES = word_set("for as")
+_NO_PRODUCTS = ("weekday", "month")
 _NAME_PARTICLES = word_set("de del der den di da van von bin al la le")
 _NAME = re.compile(r"[^\W\d_]+(?:(?:-|'(?!s$)|\.(?=.\b))[^\W\d_]+)*")
 _ADJECTIVAL = re.compile(r".{3,}(?:ing|ed|ish|ful|less|ous|ive|ble|ist|ally|tic)")
@@ -62,6 +66,10 @@ class Shapes:
 
     def _text(self, words: Words) -> list[Words]:
         return [words] if (words := self._trimmed(words)) else []
+
+    def _statement(self, words: Words) -> list[Words]:
+        """Text that keeps its date, as "we ship on Tuesday" must."""
+        return [words] if (words := self._trimmed(words, "aside")) else []
 
     def _thing(self, words: Words) -> list[Words]:
         words = _until(self._phrase(words), lambda word: word.text in _RELATIVES)
@@ -113,7 +121,8 @@ class Shapes:
             return []
         if not self._rules.is_listed("place", spelled(place).strip()) and (
             not self._is_coined(place[-1])
-            or any(self._rules.is_listed("tool", word.text) for word in place)
+            or self._rules.listed("tool").anywhere.search(spelled(place))
+            or not place[-1].text[-1].isalpha()
         ):
             return []
         region = self._trimmed(words[len(place) :])  # "Portland, Oregon"
@@ -192,6 +201,14 @@ class Shapes:
         """An action that names no identifier, path or flag, which would tie it to one task."""
         return [each for each in self._action(words) if not _CODE.search(self.written(each))]
 
+    def _errand(self, words: Words) -> list[Words]:
+        """An action for later: one that the message does not ask for help with now."""
+        return [] if self._asks_for_help else self._action(words)
+
+    @cached_property
+    def _asks_for_help(self) -> bool:
+        return bool(_ASKING.search(self._message)) and "remind" not in self._message.lower()
+
     def _each(self, shape: Callable[[Words], list[Words]], words: Words) -> list[Words]:
         """The items of "a, b and c", up to the first that is something else."""
         values: list[Words] = []
@@ -263,10 +280,13 @@ class Shapes:
         name = [word for word in words if word.text not in ARTICLES]
         if self._rules.is_listed("tool", spelled(name).strip()):
             return True
-        if len(words) > 4 or not self._thing(words):
+        if len(words) > 4 or not self._thing(words) or _IDENTIFIER.match(self.written(name)):
+            return False
+        if any(self._rules.is_listed(kind, name[-1].text) for kind in _NO_PRODUCTS):
             return False
         if len(name) < len(words):
-            return any(map(self._is_capitalised, name))
+            generic = self._rules.is_listed("work_at_hand", spelled(name).strip())  # "the API"
+            return not generic and any(map(self._is_capitalised, name))
         return self._rules.is_listed("tool", name[0].text) or self._is_coined(name[0])
 
     def _may_be_name(self, word: Word) -> bool:

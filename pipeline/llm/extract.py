@@ -107,8 +107,8 @@ def _with_answers(
 
 
 def _menu(rules: RuleSet) -> dict[str, Rule]:
-    """What a model may state: each predicate that has cues, as its first rule defines it."""
-    return {rule.predicate: rule for rule in rules.rules[::-1] if rule.predicate in rules.cues}
+    """What a model may state: each predicate that has cues."""
+    return {name: rule for name in rules.cues if (rule := rules.stating(name))}
 
 
 class _Asker:

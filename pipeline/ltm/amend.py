@@ -69,8 +69,7 @@ def amend(store: Store, fact_id: str, value: str | None = None) -> Fact:
 
 def claim_like(event: MemoryEvent, rules: RuleSet, predicate: str, value: str) -> Claim | None:
     """The claim that a rule would make of this value, so that later statements meet it."""
-    stating = (rule for rule in rules.rules if rule.predicate == predicate)
-    rule = max(stating, key=lambda rule: bool(rule.slot), default=None)
+    rule = rules.stating(predicate)
     return make_claim(event, rule, rules, value=value, quote=value) if rule else None
 
 

@@ -57,6 +57,16 @@ def test_an_answer_is_paid_for_once(llm):
         assert spend(store)["today_tokens"] == llm.billed
 
 
+def test_a_models_fact_closes_an_older_one(llm, memory):
+    moved = "Trieste has been home since May"
+    memory.log_many(
+        [said("I live in Oslo", "2026-03-01T10:00:00Z"), said(moved, "2026-06-01T10:00:00Z")]
+    )
+    llm.script(fact(moved, "lives in", "Trieste"))
+    memwell("consolidate", "--direct")
+    assert [fact.value for fact in memory.search_facts()] == ["Trieste"]
+
+
 def test_nothing_is_pending_until_a_model_is_named():
     outcome = extract(log(BIRDS))
     assert (outcome.claims, outcome.pending, outcome.warnings) == ([], False, [])

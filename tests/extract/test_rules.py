@@ -50,6 +50,13 @@ def test_labelled_sets_meet_the_targets(path):
         ("Remind me to add an index on carts.id", ["needs to add an index on carts.id"]),
         ("I don't like rain but I love snow", ["dislikes rain", "likes snow"]),
         ("I hope to work in the future", []),
+        ("remember: the staging db is read-only", ["noted the staging db is read-only"]),
+        ("Remember that I live in Oslo", ["lives in Oslo"]),
+        ("I can't remember where the config is", []),
+        ("we're moving off Render to Fly.io", ["switched to Fly.io"]),
+        ("final call: we ship on Monday", ["decided we ship on Monday"]),
+        ("I have a cron job and host on Netlify", ["uses Netlify"]),
+        ("I'm a researcher in robotics", ["works as a researcher"]),
         ("don't use --no-cache in those tests", []),
         ("I need to write a function that reverses a string", []),
         ("I'm interested in the price of gold last quarter", []),
@@ -57,6 +64,34 @@ def test_labelled_sets_meet_the_targets(path):
 )
 def test_values_are_short_and_exact(text, facts):
     assert stated(text) == facts
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I need to merge two dicts. What's the cleanest way?",
+        "we need to handle the null case here",
+        "we should take a step back",
+        "let's use useEffect for this",
+        "we replaced userId with accountId",
+        "I selected Europe in the dropdown",
+        "I went to GitHub and checked",
+        "I picked Tuesday",
+        "I prefer the first version",
+        "make comments optional in the schema",
+        "enable dark mode by default",
+        "tests should be green now",
+        "no semicolons found in the file",
+        "we never release the lock",
+        "the regex should match my name is Bob and I live in Paris",
+        "todo app in React with local storage",
+        "I'm the author of the PR",
+        "I have ms precision timestamps",
+        "we moved to Q3",
+    ],
+)
+def test_the_work_at_hand_gives_no_lasting_fact(text):
+    assert stated(text) == []
 
 
 @pytest.mark.parametrize(
@@ -82,6 +117,11 @@ def test_values_are_short_and_exact(text, facts):
             ["we chose Postgres", "we chose SQLite for tests"],
             ["chose Postgres", "chose SQLite for tests"],
         ),
+        (["we use npm", "use pnpm instead of npm"], ["instructs use pnpm instead of npm"]),
+        (["we use npm", "always use npm"], ["instructs always use npm", "uses npm"]),
+        (["we use SQLite", "we're going back to MySQL"], ["switched to MySQL"]),
+        (["never deploy on Fridays", "you can deploy on Fridays now"], []),
+        (["my manager is Beatriz", "my manager is Tom now"], ["has a manager called Tom"]),
         (["I need to renew my passport by Friday", "renewed my passport today"], []),
         (["TODO: write the release notes", "the release notes are done"], []),
         (["I need to fix the login bug", "I fixed the logout bug"], ["needs to fix the login bug"]),
@@ -215,6 +255,11 @@ def test_topics_are_distinctive_phrases():
     ]
     assert top_topics(phrase_counts(texts), 2) == ["rate limiter", "kubernetes"]
     assert not {"file", "thanks", "zlib"} & set(phrase_counts(texts))
+
+
+def test_topics_are_not_clauses_or_parts_of_one_another():
+    assert not phrase_counts(["設定ファイルを最新の状態に更新してください"])
+    assert top_topics({"max": 9, "max stock price": 2}, 8) == ["max stock price"]
 
 
 def test_phrase_counts_are_bounded_and_ignore_order():
