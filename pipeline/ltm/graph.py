@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, zip_longest
 
 from memwell.pipeline.ltm.database import Database, as_array, read
+from memwell.pipeline.ltm.read import citing
 from memwell.pipeline.store import Store
 
 KINDS = (
@@ -46,6 +47,7 @@ class Edge:
     count: int
     timestamp: str  # Of the first of the latest day's events.
     event_ids: list[str]
+    valid_to: str | None = None  # When the fact behind it stopped holding.
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,7 @@ def around(store: Store, entity: str, limit: int = 50) -> Neighbourhood | None:
         if not (centre := _resolve(database, entity.strip())):
             return None
         edges = _edges(database, centre)
-        kept = _varied(edges)[: limit or None]
+        kept = [_with_end(database, edge) for edge in _varied(edges)[: limit or None]]
         counts = {centre: sum(edge.count for edge in edges)}
         for edge in kept:
             other = edge.target if edge.source == centre else edge.source
@@ -179,6 +181,16 @@ def _edges(database: Database, centre: str) -> list[Edge]:
         for key, own in grouped.items()
     ]
     return sorted(edges, key=lambda edge: -edge.count)
+
+
+def _with_end(database: Database, edge: Edge) -> Edge:
+    """A link that somebody stated lasts as long as the fact does."""
+    kind, _, name = edge.target.partition(":")
+    if kind in ("tool", "thing"):
+        for fact in citing(database, edge.event_ids[:1]):
+            if fact.predicate == edge.relation and fact.value.lower().startswith(name.lower()):
+                return replace(edge, valid_to=fact.valid_to)
+    return edge
 
 
 def _varied(edges: list[Edge]) -> list[Edge]:

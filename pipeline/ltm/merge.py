@@ -174,16 +174,19 @@ class _Merger:
             "body, grounds) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (fact.id, thread, fact.kind, fact.project, self._revision, *row),
         ).lastrowid
-        self._index("REPLACE INTO words VALUES (?, ?, ?)", fact, until, number)
+        self._index("REPLACE INTO words VALUES (?, ?, ?)", fact, spell.question, until, number)
 
     def _delete(self, stored: tuple[Any, ...]) -> None:
-        number, _, until, _, body, _ = stored
+        number, _, until, _, body, grounds = stored
         self._database.execute("DELETE FROM facts WHERE number = ?", (number,))
         query = "DELETE FROM words WHERE (word, until, fact) = (?, ?, ?)"
-        self._index(query, Fact(**orjson.loads(body)), until, number)
+        fact, question = Fact(**orjson.loads(body)), orjson.loads(grounds)["question"]
+        self._index(query, fact, question, until, number)
 
-    def _index(self, query: str, fact: Fact, until: str, number: int | None) -> None:
-        words = {*search_words(f"{fact.kind} {fact.text} {fact.project or ''}"), *keys_of(fact)}
+    def _index(self, query: str, fact: Fact, question: str, until: str, number: int | None) -> None:
+        """With its question's words, so that "editor" finds "uses vim"."""
+        text = f"{fact.kind} {fact.text} {fact.project or ''} {question}"
+        words = {*search_words(text), *keys_of(fact)}
         self._database.executemany(query, [(word, until, number) for word in words])
         if fact.kind == "github":
             self.github_times.add(fact.valid_from)

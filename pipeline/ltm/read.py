@@ -150,11 +150,15 @@ def _related(database: Database, fact_id: str) -> Iterable[str]:
 
 def facts_citing(store: Store, event_ids: Collection[str]) -> list[Fact]:
     """Facts, closed ones too, that any of these events stated or repeated; newest first."""
+    return read(store, lambda database: citing(database, event_ids), [])
+
+
+def citing(database: Database, event_ids: Collection[str]) -> list[Fact]:
     where = (
         "id IN (SELECT fact FROM json_each(?) CROSS JOIN citations ON event = value "
         "CROSS JOIN claims ON claims.number = claim) ORDER BY since DESC"
     )
-    return read(store, lambda database: _load(database, where, (as_array(list(event_ids)),)), [])
+    return _load(database, where, (as_array(list(event_ids)),))
 
 
 def _load(

@@ -31,6 +31,7 @@ _CORRECTION = re.compile(
 )
 _TROUBLE = re.compile(r"error|fail|exception|fatal|denied|not found|cannot|no such", re.IGNORECASE)
 _VARYING = re.compile(r"\b[0-9a-f]{7,}\b|\b\d+(?:\.\d+)*")
+_NOT_PROSE = re.compile(r"```.*?(?:```|$)|\\\n", re.DOTALL)  # A terminal's line break is "\".
 _TAGS = re.compile(r"</?tool_use_error>")
 
 
@@ -64,7 +65,9 @@ def mentions_in(event: MemoryEvent, claims: Sequence[Claim]) -> Iterator[Mention
 
 
 def excerpt(text: str) -> str:
-    return one_line(text[: EXCERPT * 8], EXCERPT)
+    """How a text begins, without its blocks of code unless there is nothing else."""
+    head = text[: EXCERPT * 8]
+    return one_line(_NOT_PROSE.sub(" ", head), EXCERPT) or one_line(head, EXCERPT)
 
 
 def _in_message(event: MemoryEvent, claims: Sequence[Claim]) -> Iterator[Mention]:

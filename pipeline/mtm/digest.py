@@ -38,7 +38,7 @@ EVIDENCE = 3  # Event ids kept for each tally.
 
 _BATCH_BYTES = 8 << 20  # Bounds memory, however large a partition is.
 _IMPORTED_CONFIDENCE = 0.6
-_TOPIC_SAMPLE = 200  # Messages in a slice whose phrases are counted.
+_TOPIC_SAMPLE = 64  # Messages in a slice whose phrases are counted.
 _MAX_TALLIES = {"conversation": None, "link": 5000}  # In a slice. Other kinds keep 50.
 
 

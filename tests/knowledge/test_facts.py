@@ -35,6 +35,14 @@ def test_as_of_a_day_stops_short_of_the_next_midnight(memory):
     assert [fact.value for fact in memory.search_facts(as_of="2026-03-02")] == ["Oslo"]
 
 
+def test_a_fact_is_found_by_the_question_that_it_answers(memory):
+    memory.log_many([said("I use vim. I live in Oslo.", at(1))])
+    memory.search_facts()
+    memory.log_many([said("I switched to Zed.", at(2))])
+    assert [fact.value for fact in memory.search_facts("editor")] == ["Zed"]
+    assert [fact.value for fact in memory.search_facts("editor", history=True)] == ["Zed", "vim"]
+
+
 def test_a_switch_closes_what_it_left_in_that_project_only(memory):
     memory.log_many(
         [

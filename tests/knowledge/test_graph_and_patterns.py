@@ -85,3 +85,10 @@ def test_each_kind_of_pattern_is_found_with_its_support(memory):
     assert "kubernetes" in found["topic"]["text"]
     assert "21:00 to 23:00" in found["rhythm"]["text"]
     assert "attic.temp peaks around 12:00" in memwell("patterns").stdout
+
+
+def test_a_link_shows_when_its_fact_closed(memory):
+    memory.log_many([said("I live in Oslo.", at(1)), said("I live in Rome.", at(3))])
+    ends = {edge["target"]: edge["valid_to"] for edge in memwell_json("graph", "user")["edges"]}
+    assert ends == {"thing:Oslo": at(3), "thing:Rome": None}
+    assert "lives in (until 2026-03-03)" in memwell("graph", "user").stdout

@@ -170,3 +170,10 @@ def test_a_damaged_digest_costs_only_its_own_day(busy, home):
     [warning] = consolidate(busy).warnings
     assert "2026-03-02.github.1.json is damaged" in warning
     assert {fact.kind for fact in find_facts(busy)} >= {"name", "decision"}
+
+
+def test_a_request_is_quoted_without_its_code(memory, store):
+    text = "Why does this fail?\\\n```py\nprint(secret_sauce)\n```\nIt ran before."
+    memory.log_many([said(text, at(2), **SHOP)])
+    consolidate(store)
+    assert "“Why does this fail? It ran before.”" in pages(store)["mtm/2026-03-02.md"]

@@ -11,7 +11,7 @@ from memwell.flows.app.cli.options import add_json, whole_number
 from memwell.flows.app.cli.output import note, print_json, print_table, styled
 from memwell.flows.app.cli.settling import settle
 from memwell.pipeline.errors import MemwellError, UsageError
-from memwell.pipeline.ltm.graph import Neighbourhood, Node, around, entities
+from memwell.pipeline.ltm.graph import Edge, Neighbourhood, Node, around, entities
 from memwell.pipeline.plaintext import one_line, plural
 from memwell.pipeline.store import Store
 from memwell.pipeline.times import local_day
@@ -48,7 +48,7 @@ def run(args: argparse.Namespace) -> int:
         elif args.json:
             print_json(found)
         elif args.mermaid:
-            print(*_mermaid(found), sep="\n")
+            print(*_mermaid(found, store.zone), sep="\n")
         else:
             _print_links(found, store.zone)
     return 0
@@ -75,7 +75,7 @@ def _print_links(found: Neighbourhood, zone: tzinfo) -> None:
     rows = [
         (
             name(e.source),
-            e.relation,
+            _relation(e, zone),
             name(e.target),
             e.count,
             local_day(e.timestamp, zone),
@@ -89,13 +89,18 @@ def _print_links(found: Neighbourhood, zone: tzinfo) -> None:
         note(f"{plural(found.omitted, 'more link')}; add --limit 0 to see them all.")
 
 
-def _mermaid(found: Neighbourhood) -> Iterator[str]:
+def _relation(edge: Edge, zone: tzinfo) -> str:
+    until = f" (until {local_day(edge.valid_to, zone)})" if edge.valid_to else ""
+    return edge.relation + until
+
+
+def _mermaid(found: Neighbourhood, zone: tzinfo) -> Iterator[str]:
     names = {node.id: f"n{number}" for number, node in enumerate(found.nodes)}
     yield "flowchart LR"
     for node in found.nodes:
         yield f"  {names[node.id]}[{_label(f'{node.name} ({node.kind})')}]"
     for edge in found.edges:
-        yield f"  {names[edge.source]} -->|{_label(edge.relation)}| {names[edge.target]}"
+        yield f"  {names[edge.source]} -->|{_label(_relation(edge, zone))}| {names[edge.target]}"
 
 
 def _label(text: str) -> str:
