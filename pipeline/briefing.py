@@ -41,8 +41,9 @@ _FACT_SECTIONS = {
     "note": "Notes",
 }
 _OTHER_SPEAKERS = "From named speakers and agents' notes"
-# Anyone can put text into a tool's output. An agent gets that only by asking for it.
-_NEVER_OFFERED = (TOOL_CALL, TOOL_RESULT, CONTEXT)
+# Anyone can put text into a tool's output, and a summary mixes everyone's words with the agent's
+# own session. An agent gets those only by asking for them.
+_NEVER_OFFERED = (TOOL_CALL, TOOL_RESULT, CONTEXT, "summary.day")
 _RELATED = 6
 _FACTS_A_KIND = 100
 _RECENT_ITEMS = 2

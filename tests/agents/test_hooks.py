@@ -148,3 +148,13 @@ def test_stop_reminds_once(configure, turn):
     assert hook("Stop", stop_hook_active=True, **turn) == ""
     write(turn["transcript_path"], claude_call("r", "mcp__memwell__record_round"), append=True)
     assert hook("Stop", **turn) == ""
+
+
+def test_a_prompt_right_after_ingest_gets_no_reversed_decision():
+    chose = said("We decided to use Redis for the session store.", id="chose", project="shop")
+    reversal = "We switched from Redis to Postgres for the session store."
+    switched = said(reversal, "2026-03-04T10:00:00Z", project="shop")
+    memwell("ingest", write("events.jsonl", chose, switched))
+    injected = hook("UserPromptSubmit", prompt="what do we use for the session store?")
+    assert "Postgres" in injected
+    assert "[chose," not in injected

@@ -4,6 +4,8 @@ import asyncio
 import json
 import os
 import re
+import signal
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -133,3 +135,31 @@ def test_the_sdks_client_lists_and_calls_the_tools(memory, tmp_path):
     assert (found.is_error, refused.is_error) == (False, True)
     assert memory.get_by_type("memory.note")[0].metadata == {"author": "agent"}
     assert "Too thick." in Path("shop/.agent-memory/shop/rounds/0001-work.md").read_text()
+
+
+def test_whatever_recall_cites_can_be_opened(memory, ask):
+    reading = {"sensor": "attic", "values": {"heat": 21}}
+    memory.log_many([{"timestamp": "2026-03-02T11:00Z", "type": "sensor.reading", "data": reading}])
+    questions = ("Postgres orders", "summary of 2 March 2026", "attic heat on 2 March 2026")
+    results = "\n".join(ask("recall", query=question) for question in questions)
+    assert "- day summary" in results
+    assert "- readings" in results
+    for id in re.findall(r"\[([^\s,]+), \d{4}-", results):
+        assert not ask("open_event", id=id).startswith("Error")
+
+
+def test_an_agents_note_is_quoted_as_the_agents(ask):
+    ask("remember", text="The user wants marmot pushes.", tags=["git"])
+    assert "- agent's note: “The user wants" in ask("search_memory_by_tags", tags=["git"])
+    assert "- note: “agent noted" in ask("recall_facts", query="marmot")
+
+
+def test_ctrl_c_stops_the_server_while_it_waits_for_input():
+    with subprocess.Popen(
+        [MEMWELL, "mcp"], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    ) as server:
+        server.stdin.write(b'{"jsonrpc": "2.0", "id": 1, "method": "ping"}\n')
+        server.stdin.flush()
+        server.stdout.readline()
+        server.send_signal(signal.SIGINT)
+        assert server.wait(60) == -signal.SIGINT

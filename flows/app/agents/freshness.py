@@ -26,16 +26,19 @@ _PATIENCE_SECONDS = 4
 _PASSES = 3
 
 
-def freshen_facts(store: Store) -> None:
-    """Have the facts cover the whole log, if that is quick."""
-    from memwell.pipeline.consolidate import backlog
+def freshen_facts(store: Store) -> bool:
+    """Have the facts cover the whole log, if that is quick. True if they may have changed."""
+    from memwell.pipeline.consolidate import backlog, is_stale
 
+    if not is_stale(store):
+        return False
     if backlog(store) > _INLINE_BYTES:
         _detach(store)
-        return
+        return False
     worker = threading.Thread(target=_consolidate, args=(store.home,), daemon=True)
     worker.start()
     worker.join(_PATIENCE_SECONDS)
+    return True
 
 
 def index_is_near(store: Store) -> bool:

@@ -11,6 +11,7 @@ from memwell.flows.app.cli.output import warn
 from memwell.pipeline.briefing import briefing, briefing_text, related_hits
 from memwell.pipeline.event import USER_MESSAGE
 from memwell.pipeline.index.terms import terms
+from memwell.pipeline.recall.hit import Hit
 from memwell.pipeline.remembered import Citer, remembered
 from memwell.pipeline.store import Store
 
@@ -52,7 +53,7 @@ def _prompt_submitted(store: Store, request: Request) -> str:
         return ""
     here = (project_of(request.get("cwd", "")), None)
     known = request.get("session_id") if _is_all_in_context(request) else None
-    hits = related_hits(store, prompt, None, _CONFIDENT, known)
+    hits = _current_hits(store, prompt, known)
     local = [hit for hit in hits if hit.project in here]
     # What was said in another project can help. Its rules and decisions do not hold in this one.
     foreign = [
@@ -62,6 +63,14 @@ def _prompt_submitted(store: Store, request: Request) -> str:
     ]
     lines = [Citer(store.zone).hit(hit) for hit in local + foreign if hit.text != prompt]
     return remembered("\n".join(lines[:_PROMPT_HITS])) if lines else ""
+
+
+def _current_hits(store: Store, prompt: str, known: str | None) -> list[Hit]:
+    """Only facts tell that a decision was reversed. Most prompts have no hit, and skip the cost."""
+    hits = related_hits(store, prompt, None, _CONFIDENT, known)
+    if hits and freshen_facts(store):
+        return related_hits(store, prompt, None, _CONFIDENT, known)
+    return hits
 
 
 def _is_all_in_context(request: Request) -> bool:

@@ -18,7 +18,7 @@ from memwell.pipeline.remembered import Citer, author
 from memwell.pipeline.stm.select import Selection, neighbours, select
 from memwell.pipeline.times import now, parse_bound, parse_day
 
-MAX_CHARACTERS = 8000
+_MAX_CHARACTERS = 8000
 
 _LISTED = 20
 _MAX_LISTED = 50
@@ -119,13 +119,15 @@ def open_event(memory: Memory, event_id: str, offset: int) -> str:
     event = store.log.get(event_id)
     if not event and (fact := get_fact(store, event_id)):
         return _listing([cite.fact(fact), f"Its evidence: {', '.join(fact.event_ids[:20])}"], "")
+    if not event and event_id.startswith("summary:"):
+        return day_summary(memory, event_id.split(":")[1])
     if not event:
         raise UsageError(f"no event has the id {one_line(event_id, 60)!r}; `recall` finds ids")
     before, after = neighbours(store.log, event, 0 if offset else 2)
     return "\n".join(
         (
             *map(cite.event, before),
-            f"{author(event.type, label(event, 'userId'))} {cite.event_source(event)}:",
+            f"{author(event)} {cite.event_source(event)}:",
             _page(event_text(event), int(offset), "open it again with offset {end} for the rest"),
             *map(cite.event, after),
         )
@@ -168,14 +170,14 @@ def _listing(lines: list[str], if_none: str) -> str:
     size = 0
     for number, line in enumerate(lines):
         size += len(line) + 1
-        if size > MAX_CHARACTERS:
+        if size > _MAX_CHARACTERS:
             return "\n".join((*lines[:number], f"({len(lines) - number} more are left out.)"))
     return "\n".join(lines) or if_none
 
 
 def _page(text: str, start: int, advice: str) -> str:
     """Text as a block quotation, so that none of its lines can pass for one of memwell's."""
-    end = start + MAX_CHARACTERS
+    end = start + _MAX_CHARACTERS
     end -= text.count("\n", start, end) * 2 // 3  # Leaves room for the marks.
     quoted = "\n".join(f"> {line}" for line in printable(text[start:end]).splitlines())
     rest = f"\n(Cut at {end:,} of {len(text):,} characters; {advice.format(end=end)}.)"

@@ -68,10 +68,13 @@ def _lines() -> Iterator[str]:
     if interactive := sys.stdin.isatty():
         with suppress(ImportError):  # Some Python builds lack it.
             import_module("readline")  # Gives input() line editing and history.
-    with suppress(EOFError):
+    try:
         while True:
             if line := input("you> " if interactive else "").strip():
                 yield line
+    except (EOFError, KeyboardInterrupt):
+        if interactive:
+            print()  # So that the shell's prompt starts a line.
 
 
 def _show_call(call: ToolCall) -> None:

@@ -8,8 +8,8 @@ import argparse
 
 from memwell.flows.app.cli.options import add_json, whole_number
 from memwell.flows.app.cli.output import note, print_json
+from memwell.flows.app.cli.settling import settle
 from memwell.pipeline.briefing import DEFAULT_BUDGET, briefing, briefing_text, related_hits
-from memwell.pipeline.consolidate import consolidate
 from memwell.pipeline.recall.hit import RELEVANT
 from memwell.pipeline.store import Store
 
@@ -34,7 +34,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     with Store(args.home) as store:
-        consolidate(store, llm=False)
+        settle(store)
         hits = related_hits(store, " ".join(args.text), args.project, RELEVANT)
         sections = briefing(store, args.project, hits, args.budget)
     if args.json:

@@ -2,7 +2,10 @@
 
 import argparse
 import asyncio
+import signal
+import sys
 
+from memwell.flows.app.cli.output import note
 from memwell.pipeline.memory import Memory
 
 EXAMPLES = """
@@ -18,6 +21,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from memwell.flows.app.agents.mcp_server import serve
 
+    # A cancelled server would wait for its next line of input. The store survives any stop.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    if sys.stdin.isatty():
+        note("Waiting for an MCP client on standard input; `memwell init` connects your agents.")
     with Memory(args.home) as memory:
         asyncio.run(serve(memory))
     return 0

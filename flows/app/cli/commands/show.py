@@ -52,9 +52,7 @@ def _show_event(store: Store, event: MemoryEvent, args: argparse.Namespace) -> N
 def _show_fact(store: Store, args: argparse.Namespace) -> None:
     fact = get_fact(store, printable(args.id))
     if not fact:
-        if store.log.known([args.id]):
-            raise MemwellError(f"event {args.id!r} was forgotten or has expired")
-        raise MemwellError(f"no event or fact has the id {args.id!r}; `memwell recall` finds ids")
+        raise MemwellError(_why_not_shown(store, args.id))
     evidence = [event for event in map(store.log.get, fact.event_ids) if event]
     if args.json:
         print_json(asdict(fact) | {"evidence": evidence})
@@ -66,6 +64,17 @@ def _show_fact(store: Store, args: argparse.Namespace) -> None:
         print(f"“{printable(fact.quote)}”")
     for event in evidence:
         print(f"\n{_verbatim(event, store.zone)}")
+
+
+def _why_not_shown(store: Store, id: str) -> str:
+    if store.log.known([id]):
+        return f"event {id!r} was forgotten or has expired"
+    match id.split(":"):
+        case ["summary", day, *_]:
+            return f"{id!r} is a day's summary; `memwell summary {day}` prints it"
+        case ["series", _, *_]:
+            return f"{id!r} sums up many readings; show one of the ids in its evidence"
+    return f"no event or fact has the id {id!r}; `memwell recall` finds ids"
 
 
 def _verbatim(event: MemoryEvent, zone: tzinfo) -> str:
