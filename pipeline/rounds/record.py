@@ -22,7 +22,7 @@ from memwell.pipeline.rounds.sync import follow_folder
 from memwell.pipeline.store import Store
 from memwell.pipeline.times import format_time, now
 
-MAX_KIND_LENGTH = 200
+_MAX_KIND_LENGTH = 200
 
 
 def record_round(
@@ -37,12 +37,12 @@ def record_round(
 ) -> Path:
     """A crash leaves the whole file or none. The next `record` or `index` completes the rest."""
     folder = project_folder(root, project)
-    if not 0 < len(kind) <= MAX_KIND_LENGTH:
-        raise UsageError(f"a kind has 1 to {MAX_KIND_LENGTH} characters; use one like `design`")
+    if not 0 < len(kind) <= _MAX_KIND_LENGTH:
+        raise UsageError(f"a kind has 1 to {_MAX_KIND_LENGTH} characters; use one like `design`")
     if len(body.encode(errors="replace")) > MAX_BODY_BYTES:
         raise UsageError(f"the body is over {MAX_BODY_BYTES >> 20} MiB; record it in parts")
     redact = store.redactor.text
-    kind = re.sub("[^a-z0-9-]", "-", redact(kind).lower())[:MAX_KIND_LENGTH]
+    kind = re.sub("[^a-z0-9-]", "-", redact(kind).lower())[:_MAX_KIND_LENGTH]
     body = redact(body)
     make_folder(folder / "rounds")
     with editing(folder):

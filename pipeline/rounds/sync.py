@@ -10,6 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
+from unicodedata import normalize
 
 from memwell.pipeline import jsonio
 from memwell.pipeline.disk import locked, write_file
@@ -41,6 +42,17 @@ def sync_rounds(store: Store) -> None:
         files = _stamped_files(folder)
         if files is not None and files.keys() != known.keys():
             _catch_up(store, folder)
+
+
+def unfollow(store: Store, text: str) -> None:
+    """For `forget`: drop the folders whose path holds the text, so that the store does not."""
+    path = store.state / _STATE
+    with locked(store.lock_path("rounds")):
+        followed = _load(path)
+        if unwanted := [folder for folder in followed.folders if _fold(text) in _fold(folder)]:
+            for folder in unwanted:
+                del followed.folders[folder]
+            write_file(path, jsonio.dumps(followed))
 
 
 def is_outdated(store: Store, event: MemoryEvent) -> bool:
@@ -77,6 +89,10 @@ def _stamped_files(folder: str) -> dict[str, Path] | None:
             entries = round_files(Path(folder))
             return {_stamp(entry.name, entry.stat()): Path(entry) for entry in entries}
     return None
+
+
+def _fold(text: str) -> str:
+    return normalize("NFC", text).casefold()
 
 
 def _stamp(name: str, stat: os.stat_result) -> str:

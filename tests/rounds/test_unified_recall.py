@@ -4,7 +4,8 @@ from pathlib import Path
 import pytest
 
 from memwell.pipeline.rounds.record import record_round
-from tests.support import memwell
+from memwell.pipeline.rounds.sync import unfollow
+from tests.support import files_holding, memwell
 
 
 @pytest.fixture
@@ -52,3 +53,12 @@ def test_any_verb_adopts_a_folder_and_moving_it_adds_nothing(memory, path):
     Path("moved/shop/rounds", path.name).write_text("Queue: pulsar")
     (text,) = found(memory, "queue")
     assert "pulsar" in text
+
+
+def test_an_unfollowed_folder_leaves_no_name_in_the_state(memory, store, path):
+    other = record_round(store, Path("root"), "Skunkworks", "design", "Wings", "Longer.")
+    unfollow(store, "skunkworks")
+    assert files_holding(store.state, "skunkworks") == []
+    for each in (path, other):
+        each.with_name("0002-idea.md").write_text("Try a zeppelin")
+    assert [hit.project for hit in memory.recall("zeppelin", layer="stm")] == ["shop"]
