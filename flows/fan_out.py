@@ -12,8 +12,8 @@ from memwell.pipeline.consolidate import FanOut, digest_partition
 from memwell.pipeline.errors import MemwellError, UsageError
 from memwell.pipeline.store import Store
 
-FEWEST_PARTITIONS = 8  # Below this, reaching the cluster costs more than it saves.
-WORKER_WAIT_SECONDS = 120
+_FEWEST_PARTITIONS = 8  # Below this, reaching the cluster costs more than it saves.
+_WORKER_WAIT_SECONDS = 120
 _LOOPBACK_ONLY = {
     "host": "127.0.0.1",
     "dashboard_address": "127.0.0.1:0",
@@ -46,7 +46,7 @@ _digest = step(digest_on_worker)
 
 
 def _fan_out(store: Store, names: list[str]) -> Iterator[bytes]:
-    if len(names) < FEWEST_PARTITIONS:
+    if len(names) < _FEWEST_PARTITIONS:
         yield from (digest_partition(store, name) for name in names)
         return
     with _task_runner(store.config.flows) as runner:
@@ -59,7 +59,7 @@ def _fan_out(store: Store, names: list[str]) -> Iterator[bytes]:
 
 def _connect(runner: Any) -> None:
     try:
-        runner.client.wait_for_workers(1, timeout=WORKER_WAIT_SECONDS)
+        runner.client.wait_for_workers(1, timeout=_WORKER_WAIT_SECONDS)
     except (OSError, ValueError) as error:
         raise UsageError(
             f"Dask has no worker to give ({error}); start the scheduler and its workers, "

@@ -11,7 +11,7 @@ from memwell.pipeline.errors import BadRecord
 from memwell.pipeline.store import Store
 from memwell.pipeline.times import format_time, now
 
-KEPT_PER_FLOW = 5
+_KEPT_PER_FLOW = 5
 
 
 class Run(TypedDict):
@@ -74,7 +74,7 @@ def _save(store: Store, run: Run | None) -> None:
         if run:
             runs = [run, *(other for other in runs if other["id"] != run["id"])]
             runs.sort(key=lambda each: each["started_at"], reverse=True)
-            surplus = [each for each in runs if each["flow"] == run["flow"]][KEPT_PER_FLOW:]
+            surplus = [each for each in runs if each["flow"] == run["flow"]][_KEPT_PER_FLOW:]
             runs = [each for each in runs if each not in surplus]
         write_file(_path(store), jsonio.dumps(runs), durable=False)
 

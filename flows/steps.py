@@ -22,7 +22,7 @@ from memwell.pipeline.store import Store
 P = ParamSpec("P")
 R = TypeVar("R")
 
-RETRY_DELAYS = [1.0, 4.0]
+_RETRY_DELAYS = [1.0, 4.0]
 
 
 class StepFailed(MemwellError):
@@ -69,8 +69,8 @@ def step(function: Callable[P, R]) -> Task[P, R]:
     return Task(
         concealed,
         name=function.__name__.replace("_", "-"),
-        retries=len(RETRY_DELAYS),
-        retry_delay_seconds=RETRY_DELAYS,
+        retries=len(_RETRY_DELAYS),
+        retry_delay_seconds=_RETRY_DELAYS,
         retry_condition_fn=_worth_retrying,
         cache_policy=NO_CACHE,
         persist_result=False,

@@ -1,5 +1,6 @@
 """Makes Prefect usable in this process, on memwell's settings and nobody else's."""
 
+import logging
 import os
 import sys
 import threading
@@ -23,6 +24,7 @@ _SETTINGS = {
     "PREFECT_SERVER_EPHEMERAL_ENABLED": "false",  # Prefect's own has no password.
     "PREFECT_LOGGING_TO_API_ENABLED": "false",
     "PREFECT_LOGGING_LEVEL": "CRITICAL",  # memwell reports failures itself.
+    "PREFECT_LOGGING_ROOT_LEVEL": "CRITICAL",  # Its queues log outside its own name.
     "PREFECT_INTERNAL_LOGGING_LEVEL": "CRITICAL",
     "PREFECT_SERVER_LOGGING_LEVEL": "CRITICAL",
 }
@@ -35,6 +37,7 @@ def prefect_environment(store: Store, url: str, auth: str | None) -> Iterator[No
     Prefect reads `.env` and `prefect.toml` from the working folder, so that changes too.
     """
     make_folder(prefect_home(store))
+    logging.getLogger("memwell").setLevel(logging.WARNING)  # Not the root's, which is set above.
     original = dict(os.environ)
     for name in original:
         if name.upper().startswith(("PREFECT_", "OTEL_")):

@@ -4,10 +4,12 @@ import json
 import signal
 import socket
 import stat
+import time
 
 import pytest
 
 from memwell.pipeline.index.search import catch_up
+from memwell.pipeline.stm.rejects import Reject
 from tests.daemon import Daemon
 from tests.support import memwell, memwell_json, said, wait_for
 
@@ -93,3 +95,16 @@ def test_status_of_a_new_store_says_what_to_do():
     shown = memwell("status").stdout
     assert "memwell run" in shown
     assert "memwell init" in shown
+
+
+def test_a_mistyped_watch_is_pointed_out(home):
+    with Daemon(home, "--watch", "lgos") as daemon:
+        assert "lgos (it does not exist yet)" in daemon.output()
+
+
+def test_rejects_lists_the_latest_whatever_their_source(store):
+    for source in "abcdef":
+        store.rejects.add(Reject(source, f"line {n}", "bad") for n in (1, 2))
+        time.sleep(0.002)  # Times are in milliseconds.
+    listed = memwell_json("rejects", "--limit", 3)["rejects"]
+    assert [each["source"] + each["position"][-1] for each in listed] == ["e2", "f1", "f2"]

@@ -177,3 +177,10 @@ def test_a_full_disk_gives_503_and_the_retry_is_stored(home):
         assert "space" in response.json()["error"]
         process.rlimit(resource.RLIMIT_FSIZE, original)
         assert counts(daemon.http.post("/events", json=event)) == [1, 0, 0]
+
+
+@pytest.mark.parametrize(("path", "status"), [("/nowhere", 404), ("/events", 405)])
+def test_an_unknown_route_points_to_the_list_of_them(daemon, path, status):
+    response = daemon.http.get(path)
+    assert response.status_code == status
+    assert "/api/openapi.json" in response.json()["error"]

@@ -200,4 +200,4 @@ def test_an_empty_store_says_what_to_do_and_an_outage_can_be_retried(blank, home
         expect(page.get_by_role("alert")).to_contain_text("not answering")
         fresh.start()
         page.get_by_role("button", name="Try again").click()
-        expect(page.get_by_text("Nothing has been read yet")).to_be_visible()
+        expect(page.get_by_text("No source has been read yet")).to_be_visible()

@@ -19,8 +19,8 @@ from memwell.pipeline.errors import MemwellError
 from memwell.pipeline.store import Store
 from memwell.pipeline.times import now
 
-POLL_SECONDS = 30
-HUNG_SECONDS = 120
+_POLL_SECONDS = 30
+_HUNG_SECONDS = 120
 
 
 def keep_server_up(
@@ -35,7 +35,8 @@ def keep_server_up(
         for second in count(1):
             if stop.wait(1):
                 return
-            if not server.is_alive() or not (second % POLL_SECONDS or server.answers(HUNG_SECONDS)):
+            is_due = second % _POLL_SECONDS == 0
+            if not server.is_alive() or (is_due and not server.answers(_HUNG_SECONDS)):
                 raise MemwellError("the Prefect server died or hung; ingestion carries on")
     except Exception:
         # Queries wait for a server that has worked before, but not for one that cannot start.
@@ -49,7 +50,7 @@ def watch_own_server(store: Store, presence: Presence, url: str, stop: threading
         while not stop.is_set():
             check_server(url)
             _become_ready(store, presence)
-            stop.wait(POLL_SECONDS)
+            stop.wait(_POLL_SECONDS)
     except Exception:
         _announce(store, presence, "failing")
         raise
@@ -74,14 +75,14 @@ def run_schedules(store: Store, presence: Presence, stop: threading.Event) -> No
             if presence.flows != "ready":
                 continue
             # Wall time, because the monotonic clock stands still during a suspend.
-            if runs.reap() or not 0 < wake - now().timestamp() <= POLL_SECONDS:
+            if runs.reap() or not 0 < wake - now().timestamp() <= _POLL_SECONDS:
                 wake = _next_poll(presence)
                 runs.start_due()
 
 
 def _next_poll(presence: Presence) -> float:
     due = (next_time(cron, presence.zone).timestamp() for cron in presence.schedules.values())
-    return min(now().timestamp() + POLL_SECONDS, *due)
+    return min(now().timestamp() + _POLL_SECONDS, *due)
 
 
 def _become_ready(store: Store, presence: Presence) -> None:

@@ -13,8 +13,8 @@ from memwell.pipeline.config.service import Forward
 from memwell.pipeline.recall.engine import Recaller
 from memwell.pipeline.store import Store
 
-INDEX_POLL_SECONDS = 0.1
-EMBED_POLL_SECONDS = 2
+_INDEX_POLL_SECONDS = 0.1
+_EMBED_POLL_SECONDS = 2
 
 
 def background_jobs(
@@ -63,7 +63,7 @@ def _index(store: Store, recaller: Recaller, stop: threading.Event) -> None:
     """Follows the log itself, so events that other processes append are indexed too."""
     indexed, pause = None, 0.0
     while not stop.wait(pause):
-        pause = INDEX_POLL_SECONDS
+        pause = _INDEX_POLL_SECONDS
         if (version := store.log.version()) != indexed:
             started = time.monotonic()
             recaller.catch_up()
@@ -76,7 +76,7 @@ def _embed(store: Store, stop: threading.Event) -> None:
     from memwell.pipeline.index.vectors import embed_pending
 
     embedded = None
-    while not stop.wait(EMBED_POLL_SECONDS):
+    while not stop.wait(_EMBED_POLL_SECONDS):
         if (version := store.log.version()) != embedded:
             embed_pending(store, should_stop=stop.is_set)
             embedded = version

@@ -33,7 +33,7 @@ from memwell.pipeline.store import Store
 from memwell.pipeline.times import format_time, now
 from memwell.pipeline.upkeep.forget import finish_forgetting
 
-REQUEST_DRAIN_SECONDS = 10
+_REQUEST_DRAIN_SECONDS = 10
 
 
 def run_daemon(
@@ -103,7 +103,7 @@ def _http_server(app: FastAPI) -> uvicorn.Server:
         access_log=False,
         proxy_headers=False,
         server_header=False,
-        timeout_graceful_shutdown=REQUEST_DRAIN_SECONDS,
+        timeout_graceful_shutdown=_REQUEST_DRAIN_SECONDS,
     )
     server = uvicorn.Server(config)
 
@@ -137,7 +137,8 @@ def _greet(store: Store, listener: socket.socket, token: str, watches: Sequence[
     note(f"memwell is running on {store.home}. Ctrl-C stops it.")
     note(f"  Open      {_local_url(listener)}/#token={quote(token, safe='')}")
     for watch in watches:
-        note(f"  Watching  {watch.path}")
+        is_missing = not os.path.exists(os.path.expanduser(watch.path))
+        note(f"  Watching  {watch.path}{' (it does not exist yet)' if is_missing else ''}")
     if not watches:
         note("  Watching  nothing; add --watch PATH, or run `memwell init`")
     host = listener.getsockname()[0]

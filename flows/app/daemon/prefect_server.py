@@ -17,7 +17,7 @@ from memwell.pipeline.disk import locked
 from memwell.pipeline.errors import MemwellError
 from memwell.pipeline.store import Store
 
-START_SECONDS = 600  # Only ends a hang. A first start on a busy machine can take minutes.
+_START_SECONDS = 600  # Only ends a hang. A first start on a busy machine can take minutes.
 
 # Each of these polls the database for work that memwell never creates.
 _UNUSED_SERVICES = (
@@ -98,11 +98,11 @@ class PrefectServer:
         descriptor = self._socket.fileno()
         mode = "temporary" if self._temporary else "scheduling"
         self._child = spawn(__name__, str(descriptor), mode, pass_fds=[descriptor])
-        deadline = time.monotonic() + START_SECONDS
+        deadline = time.monotonic() + _START_SECONDS
         while not stop.is_set() and self.is_alive() and not self.answers(1):
             if time.monotonic() > deadline:
                 raise MemwellError(
-                    f"the Prefect server did not start in {START_SECONDS} s; "
+                    f"the Prefect server did not start in {_START_SECONDS} s; "
                     "try again when the machine is less busy"
                 )
         return self._child.poll()

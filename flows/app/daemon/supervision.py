@@ -13,8 +13,8 @@ from memwell.pipeline.errors import MemwellError
 
 Job = Callable[[threading.Event], None]  # Runs until the event is set.
 
-LONGEST_PAUSE_SECONDS = 60
-DRAIN_SECONDS = 40
+_LONGEST_PAUSE_SECONDS = 60
+_DRAIN_SECONDS = 40
 
 
 def say(message: str) -> None:
@@ -51,7 +51,7 @@ def supervised(jobs: Mapping[str, Job]) -> Iterator[None]:
         yield
     finally:
         stop.set()
-        deadline = time.monotonic() + DRAIN_SECONDS
+        deadline = time.monotonic() + _DRAIN_SECONDS
         for thread in threads:
             thread.join(max(0, deadline - time.monotonic()))
             if thread.is_alive():
@@ -65,9 +65,9 @@ def _keep_running(name: str, job: Job, stop: threading.Event) -> None:
         try:
             job(stop)
         except Exception as error:
-            if time.monotonic() - started > LONGEST_PAUSE_SECONDS:
+            if time.monotonic() - started > _LONGEST_PAUSE_SECONDS:
                 pause = 1
             if not stop.is_set():
                 say(f"{name}: {describe(error)} (trying again in {pause} s)")
         stop.wait(pause)
-        pause = min(2 * pause, LONGEST_PAUSE_SECONDS)
+        pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)

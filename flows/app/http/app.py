@@ -14,7 +14,8 @@ from memwell.flows.app.http.guard import Guard
 from memwell.flows.app.http.ingestion import WEBHOOK_PATH, add_ingestion
 from memwell.flows.app.http.query import query_router
 from memwell.flows.app.http.replies import refusal, reply
-from memwell.flows.app.web.routes import SHELL_PATHS, mount
+from memwell.flows.app.web.page import page_files
+from memwell.flows.app.web.routes import mount
 from memwell.pipeline.errors import BadRecord, MemwellError, UsageError, WriteError
 from memwell.pipeline.recall.engine import Recaller
 
@@ -41,7 +42,7 @@ def create_app(runner: Runner, recaller: Recaller, presence: Presence, token: st
     app.add_middleware(
         Guard,
         tokens=[token, presence.key],
-        open_paths={"/healthz", WEBHOOK_PATH, *SHELL_PATHS},
+        open_paths={"/healthz", WEBHOOK_PATH, *page_files()},
         allowed_hosts=store.config.http.allowed_hosts,
     )
     return app
@@ -49,6 +50,9 @@ def create_app(runner: Runner, recaller: Recaller, presence: Presence, token: st
 
 async def _explain(request: Request, error: Exception) -> Response:
     match error:
+        case HTTPException(detail="Not Found" | "Method Not Allowed"):  # From the router.
+            message = f"there is no {request.method} at this path; /api/openapi.json lists routes"
+            return refusal(error.status_code, message, error.headers)
         case HTTPException():
             return refusal(error.status_code, error.detail, error.headers)
         case RequestValidationError():

@@ -16,14 +16,14 @@ from memwell.pipeline.recall.hit import Question
 from memwell.pipeline.store import Store
 
 # The command consolidates more than this itself, so that the daemon stays small and responsive.
-MAX_BACKLOG_BYTES = 16 << 20
+_MAX_BACKLOG_BYTES = 16 << 20
 
 
 def query_router(store: Store, recaller: Recaller, presence: Presence) -> APIRouter:
     router = APIRouter()
 
     def answer(body: bytes) -> Response:
-        if presence.flows != "ready" or backlog(store) > MAX_BACKLOG_BYTES:
+        if presence.flows != "ready" or backlog(store) > _MAX_BACKLOG_BYTES:
             return refusal(DECLINED, "run this query in its own process")
         from memwell.flows.query import run_query
 

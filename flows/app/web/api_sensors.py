@@ -17,7 +17,7 @@ from memwell.pipeline.times import parse_day
 
 router = APIRouter(tags=["sensors"], dependencies=[Depends(freshen)])
 
-MAX_POINTS = 1000
+_MAX_POINTS = 1000
 _DEFAULT_RANGE = timedelta(days=364)
 
 
@@ -59,7 +59,7 @@ def series(store: TheStore, name: str, since: Day = None, until: Day = None) -> 
     days = rollups(store, name, first, last).values()
     hours = [hour for rollup in days for hour in hours_of(rollup)]
     origin, covered = (hours[0].start, hours[-1].start - hours[0].start) if hours else (0, 0)
-    step = HOUR * (covered // HOUR // MAX_POINTS + 1)
+    step = HOUR * (covered // HOUR // _MAX_POINTS + 1)
     groups = groupby(hours, key=lambda hour: (hour.start - origin) // step)
     return Series(
         name=name,

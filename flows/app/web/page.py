@@ -1,5 +1,6 @@
 """Serves the page's own files. They hold no data, so they alone need no token."""
 
+from functools import cache
 from pathlib import Path
 
 from fastapi import APIRouter, Request, Response
@@ -10,11 +11,6 @@ _TYPES = {
     ".css": "text/css",
     ".js": "text/javascript",
     ".svg": "image/svg+xml",
-}
-FILES = {
-    "/" if path.name == "index.html" else f"/static/{path.relative_to(_STATIC).as_posix()}": path
-    for path in _STATIC.rglob("*")
-    if path.suffix in _TYPES
 }
 # Trusted Types with no policy makes the browser refuse every way of parsing a string as markup.
 _POLICY = (
@@ -32,13 +28,23 @@ _HEADERS = {
 }
 
 
+@cache
+def page_files() -> dict[str, Path]:
+    """By the path in their URL."""
+    return {
+        "/" if path.name == "index.html" else f"/static/{path.relative_to(_STATIC)}": path
+        for path in _STATIC.rglob("*")
+        if path.suffix in _TYPES
+    }
+
+
 def page_router() -> APIRouter:
     router = APIRouter(include_in_schema=False)
-    for url in FILES:
+    for url in page_files():
         router.add_api_route(url, _serve, methods=["GET", "HEAD"])
     return router
 
 
 async def _serve(request: Request) -> Response:
-    path = FILES[request.url.path]
+    path = page_files()[request.url.path]
     return Response(path.read_bytes(), media_type=_TYPES[path.suffix], headers=_HEADERS)

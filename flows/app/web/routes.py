@@ -11,11 +11,9 @@ from memwell.flows.app.http.ingestion import WEBHOOK_PATH
 from memwell.flows.app.web import api_events, api_knowledge, api_sensors, api_store
 from memwell.flows.app.web.inputs import TheStore
 from memwell.flows.app.web.metrics import StoreCollector
-from memwell.flows.app.web.page import FILES, page_router
+from memwell.flows.app.web.page import page_router
 from memwell.pipeline.recall.engine import Recaller
 from memwell.pipeline.store import Store
-
-SHELL_PATHS = frozenset(FILES)
 
 
 @dataclass(frozen=True)

@@ -66,7 +66,9 @@ def run(args: argparse.Namespace) -> int:
             for event in events:
                 print(event_line(event, store.zone))
                 count += 1
-            if not count:
+            if not store.log.partitions():
+                note("No events yet. Add some with `memwell ingest PATH`, or run `memwell init`.")
+            elif not count:
                 note("No events match. `memwell stats` shows what is stored.")
             elif browsing and count == limit:
                 note(f"These are the latest {limit}. Add --limit 0 for all.")

@@ -59,7 +59,9 @@ def run(args: argparse.Namespace) -> int:
         print("No settings were changed.")
     if not args.undo:
         print(printable(f"The store is {home}, and its settings are in memwell.toml there."))
-        print("Next: `memwell run` keeps it up to date. `memwell init --undo` unregisters it.")
+        print("Next, `memwell run` watches your logs, and `memwell ingest PATH` reads any file.")
+        if agreed:
+            print("`memwell init --undo` removes the hooks and the MCP server.")
     return status
 
 
@@ -68,7 +70,7 @@ def _offers(home: Path, args: argparse.Namespace) -> Iterator[Change]:
     if "watch" in steps and not args.undo:
         load_config(home / "memwell.toml")  # A broken one is reported before anything is asked.
         if logs := list(find_logs()):
-            print_table(("agent", "files", "logs"), [(x.format, x.files, x.path) for x in logs])
+            print_table(("AGENT", "FILES", "LOGS"), [(x.format, x.files, x.path) for x in logs])
             yield watch_change(home / "memwell.toml", logs)
         else:
             print("Found no logs of Claude Code, Codex, Gemini CLI or Aider.")

@@ -1,12 +1,13 @@
 """List the records that could not be read, each with its source, position and reason."""
 
 import argparse
-from collections import deque
+from heapq import nlargest
 
 from memwell.flows.app.cli.options import add_json, whole_number
 from memwell.flows.app.cli.output import note, print_json, styled
 from memwell.pipeline.plaintext import one_line, plural
 from memwell.pipeline.store import Store
+from memwell.pipeline.times import time_key
 
 EXAMPLES = """
 memwell rejects
@@ -16,7 +17,7 @@ memwell rejects --limit 0 --json
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--limit", metavar="N", type=whole_number, default=100, help="the last N (100); 0 is all"
+        "--limit", metavar="N", type=whole_number, default=100, help="the latest N (100); 0 is all"
     )
     add_json(parser)
 
@@ -24,7 +25,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     with Store(args.home) as store:
         total = store.rejects.count()
-        rejects = list(deque(store.rejects.read(), min(args.limit, total) or None))
+        numbered = enumerate(store.rejects.read())  # A batch's rejects can share a time.
+        latest = nlargest(
+            args.limit or total, numbered, key=lambda n: (time_key(n[1]["timestamp"]), n[0])
+        )
+    rejects = [reject for _, reject in reversed(latest)]
     if args.json:
         print_json({"total": total, "rejects": rejects})
         return 0
@@ -36,5 +41,5 @@ def run(args: argparse.Namespace) -> int:
     if not total:
         print("Nothing was rejected.")
     elif len(rejects) < total:
-        note(f"{plural(total - len(rejects), 'more reject')}: add --limit 0 for all.")
+        note(f"{plural(total - len(rejects), 'earlier reject')}: add --limit 0 for all.")
     return 0

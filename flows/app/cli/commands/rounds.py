@@ -153,7 +153,7 @@ def _report(args: argparse.Namespace, document: object, *lines: str) -> None:
 def _print_evaluation(result: Evaluation) -> None:
     at_k = f"recall@{result.k}"
     print_table(
-        ("query", at_k, "summaries only", "opened", "found"),
+        ("QUERY", at_k.upper(), "SUMMARIES ONLY", "OPENED", "FOUND"),
         [
             (one_line(q.query, 50), _figure(q.recall), _figure(q.summary_recall), q.opened, q.found)
             for q in result.queries
@@ -167,7 +167,7 @@ def _print_evaluation(result: Evaluation) -> None:
         "  (leaves opened per relevant leaf; 1 is the best)\n\nflywheel gain"
     )
     print_table(
-        ("rounds", at_k, "of those recorded"),
+        ("ROUNDS", at_k.upper(), "OF THOSE RECORDED"),
         [
             (p.rounds, _figure(p.recall), _figure(p.recall_of_recorded))
             for p in result.flywheel_gain

@@ -16,7 +16,7 @@ memwell status
 memwell status --json | jq '.sources[] | select(.error)'
 """
 
-SOURCES_SHOWN = 20
+_SOURCES_SHOWN = 20
 _NAME_WIDTH = 60
 _PREFECT_STATES = {
     "off": "not running, so nothing is scheduled",
@@ -69,11 +69,11 @@ def _print_overview(report: dict[str, Any], store: Store) -> None:
 def _print_sources(sources: list[dict[str, Any]], zone: tzinfo) -> None:
     print()
     if not sources:
-        print("Nothing has been read yet. `memwell init` finds your agent logs.")
+        print("No source has been read yet. `memwell init` finds your agent logs.")
         return
     # Those that need attention come first, then the most recently active.
     sources.sort(key=lambda s: (bool(s["error"]), bool(s["lag_bytes"]), s["updated_at"]))
-    shown = sources[::-1][:SOURCES_SHOWN]
+    shown = sources[::-1][:_SOURCES_SHOWN]
     rows = [
         (
             _short(source["name"]),
@@ -89,8 +89,10 @@ def _print_sources(sources: list[dict[str, Any]], zone: tzinfo) -> None:
     if len(sources) > len(shown):
         print(f"…and {len(sources) - len(shown):,} more; --json lists them all.")
     for source in shown:
-        if source["error"]:
-            print(styled(one_line(f"{_short(source['name'])}: {source['error']}"), "red"))
+        if error := source["error"]:
+            is_named = source["name"].removeprefix("file:") in error
+            message = error if is_named else f"{_short(source['name'])}: {error}"
+            print(styled(one_line(message), "red"))
     if any(source["rejected"] for source in sources):
         print("`memwell rejects` shows what could not be read.")
 

@@ -87,11 +87,13 @@ export function period(fact) {
 
 export function factRow(fact) {
   const closed = fact.valid_to && tag(fact.superseded_by ? "Superseded" : "Ended", "closed");
+  // The value of a GitHub or sensor fact is the rest of its sentence, not its point.
+  const value = fact.kind === "github" || isMeasured(fact) ? fact.value : el("strong", fact.value);
   return el(
     "a.row",
     { ...opens("fact", fact.id), class: fact.superseded_by && "superseded" },
     meta(typeTag(`fact.${fact.kind}`), closed, fact.project, period(fact)),
-    el("p.statement", lead(fact), el("strong", fact.value)),
+    el("p.statement", lead(fact), value),
     fact.quote && !fact.value.includes(fact.quote) && el("blockquote", fact.quote),
   );
 }

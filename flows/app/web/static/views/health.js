@@ -59,7 +59,7 @@ function verdict({ sources, flows }) {
 /** Those in trouble or behind come first, then the most recently read. */
 function sources(all, limit) {
   if (!all.length)
-    return quiet("Nothing has been read yet. “memwell init” finds your agents’ logs.");
+    return quiet("No source has been read yet. “memwell init” finds your agents’ logs.");
   const shown = all
     .toSorted(
       (a, b) =>
