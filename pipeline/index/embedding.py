@@ -29,7 +29,7 @@ def embed(settings: Semantic, texts: Sequence[str]) -> "Vectors":
     """One vector of length 1 for each text."""
     needed = ["numpy", *([] if settings.base_url else ["onnxruntime", "huggingface_hub"])]
     if not all(map(find_spec, needed)):
-        raise EmbeddingError("semantic search needs `pip install 'memwell[semantic]'`")
+        raise EmbeddingError("semantic search needs `pip install '.[semantic]'` in memwell's clone")
     import numpy as np
 
     vectors = _model(settings)(texts)

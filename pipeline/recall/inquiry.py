@@ -49,6 +49,12 @@ _IDENTIFIER = re.compile(r"#\d+|[^\W_][_./:\\@-]+[^\W_]|[a-z][A-Z]|[A-Za-z]\d|\d
 _ASKS_FOR_REPLY = re.compile(
     r"\b(?:did you|you (?:\w+ed|said|told|gave|wrote|made)|your|assistant|agent)\b", re.IGNORECASE
 )
+_ASKS_FOR_HELP = re.compile(
+    r"\b(?:how (?:do|can|to)|(?:can|could|would) you|should|help me|please|ways? to"
+    r"|i(?:'m| am)? (?:trying|looking|planning|want|need))\b",
+    re.IGNORECASE,
+)
+_ASKS_FOR_THE_PAST = re.compile(r"\b(?:did|was|were|had|have (?:i|we))\b", re.IGNORECASE)
 _EDGES = ".,;:!?\"'`()[]{}<>“”*"
 
 
@@ -89,6 +95,12 @@ class Inquiry:
     def usual_score(self) -> float:
         """About what a good match of this question scores."""
         return sqrt(sum(concept.weight for concept in self.concepts) * self.rarest)
+
+    @cached_property
+    def asks_for_help(self) -> bool:
+        """It is about something to be done, more than something that happened."""
+        text = self.question.text[:_LONGEST_QUESTION]
+        return bool(_ASKS_FOR_HELP.search(text)) and not _ASKS_FOR_THE_PAST.search(text)
 
     @property
     def is_only_a_time(self) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
 
+from memwell.pipeline.event import USER_MESSAGE
 from memwell.pipeline.index.events import name_labels
 from memwell.pipeline.index.rows import OUTPUT_TYPES, Row
 from memwell.pipeline.index.terms import folded, terms
@@ -31,10 +32,16 @@ BEST_CONVERSATION = 1.5
 NAMED = 1.5
 IN_PERIOD, SOON_AFTER = 3.0, 2.0
 ABOUT_THE_LISTENER = 0.7
+STANDING_WISH = 2.0  # Whoever helps with a task should see how its owner wants such things done.
+LATER_PASSAGE = 0.7  # A long turn states its subject first.
 ALL_BORROWED = 0.6
 TERSE = 0.2  # The power of a turn's shortfall from the usual length.
 
 _PERSON = re.compile(r"\b(?:(your?)|i|me|my|we|our)\b")
+_WISH = re.compile(
+    r"(?:^|[.!?\n]\s)(?:please )?(?:always|never) \w|\bi(?:'d| would)? (?:prefer|rather)\b"
+    r"|\bfrom now on\b"
+)
 _MEANING = -1  # Stands beside the concepts' positions, so that neighbours lend it as they do words.
 
 
@@ -141,6 +148,8 @@ class _Judge:
         if row.is_long_reply:
             return factor * self._inquiry.reply_share
         text = row.text.lower()
+        if self._inquiry.asks_for_help and row.type == USER_MESSAGE and _WISH.search(text):
+            return factor * STANDING_WISH
         persons = _PERSON.findall(text) if "you" in text else []  # Empty for each first person.
         return factor * ABOUT_THE_LISTENER if 2 * persons.count("") < len(persons) else factor
 
@@ -148,10 +157,11 @@ class _Judge:
         found, forms, weights = terms(f"{row.text} {row.tags}"), self._forms, self._weights
         places = [(place, term) for place, term in enumerate(found) if term in forms]
         norm = K1 * (1 - B + B * len(found) / USUAL_LENGTH)
+        scale = (K1 + 1) * (LATER_PASSAGE if row.part else 1)
         worths: dict[int, float] = {}
         for _, term in places:
             (at, share), count = forms[term], found.count(term)
-            worth = weights[at] * share * count * (K1 + 1) / (count + norm)
+            worth = weights[at] * share * count * scale / (count + norm)
             worths[at] = max(worths.get(at, 0.0), worth)
         bonus = 0.0
         if len(worths) > 1:

@@ -175,3 +175,14 @@ def test_the_command_says_what_it_understood(memory):
     assert "Nothing relevant" in memwell("recall", "sourdough").stdout
     assert memwell_json("recall", "upgrade", "--project", "blog")["hits"] == []
     assert "needs a model" in memwell("recall", "x", "--semantic", status=2).stderr
+
+
+def test_a_request_for_help_surfaces_standing_wishes_but_history_does_not(memory):
+    memory.log_many(
+        [
+            said("Always add a rollback step to a migration.", "2026-03-01", id="wish"),
+            said("The orders migration is written and merged now.", id="news"),
+        ]
+    )
+    assert memory.recall("Can you draft a migration?", layer="stm")[0].id == "wish"
+    assert memory.recall("Which migration was it?", layer="stm")[0].id == "news"
