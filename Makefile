@@ -1,6 +1,7 @@
 # Every target sets up the virtual environment that it needs.
 PYTHON ?= python3
 VENV ?= .venv
+DATA ?= ../shared
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 # pip leaves an editable install uncompiled, and Python may be set never to cache it.
@@ -14,7 +15,7 @@ demo: install
 install: $(VENV)/.installed
 
 test: $(VENV)/.dev
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile --ignore tests/cluster
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
@@ -37,9 +38,9 @@ bench: install
 	$(BIN)/python -m benchmarks.speed $(ARGS)
 
 bench-quality: $(VENV)/.dev
-	$(BIN)/python -m benchmarks.recall
+	$(BIN)/python -m benchmarks.recall $(DATA)/recall $(ARGS)
 	$(BIN)/python -m benchmarks.extraction
-	$(BIN)/python -m benchmarks.anomalies
+	$(BIN)/python -m benchmarks.anomalies --nab $(DATA)/samples/nab
 
 clean:
 	rm -rf $(VENV) .cache build dist *.egg-info

@@ -105,7 +105,7 @@ def name_of(event):
 @pytest.fixture
 def broker(tmp_path):
     running = Broker(tmp_path)
-    running.start()
+    running.start("allow_anonymous true", "max_queued_messages 0")
     yield running
     running.stop()
 
