@@ -80,9 +80,10 @@ class Cursors:
         self._execute("DELETE FROM sources WHERE name = ?", printable(name))
 
     def forget(self, text: str | None) -> None:
-        """Wipe the errors, which can quote a record, and the sources with `text` in their name."""
+        """Wipe the errors, which can quote a record, and the sources that mention `text`."""
         if text:
-            self._execute("DELETE FROM sources WHERE instr(lower(name), lower(?))", printable(text))
+            mentioned = "instr(lower(name || coalesce(cursor, '')), lower(?))"
+            self._execute(f"DELETE FROM sources WHERE {mentioned}", printable(text))
         self._execute("UPDATE sources SET error = NULL")
         with self._in_use:
             scrub(self._database)

@@ -28,7 +28,7 @@ def configured_fan_out(store: Store) -> FanOut | None:
     if not find_spec("prefect_dask"):
         raise UsageError(
             f"{store.config_path} asks for Dask, which is not installed; "
-            "run `pip install 'memwell[dask]'`, or use --direct"
+            "run `pip install '.[dask]'` in memwell's clone, or use --direct"
         )
     return partial(_fan_out, store)
 

@@ -44,4 +44,5 @@ class Fact:
 
     @property
     def text(self) -> str:
-        return f"{self.subject} {self.predicate} {self.value}"
+        colon = ":" if self.predicate == "instructs" else ""
+        return f"{self.subject} {self.predicate}{colon} {self.value}"

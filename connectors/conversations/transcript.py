@@ -1,6 +1,5 @@
 """Turns the parts of one file's records into events, by the rules that every format shares."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -25,8 +24,9 @@ _REMEMBERED_CALLS = 100
 
 
 def project_of(cwd: str) -> str | None:
-    """The last folder of a POSIX or Windows path."""
-    return re.split(r"[/\\]", cwd.rstrip("/\\"))[-1] or None
+    """The last folder of a POSIX or Windows path. An agent's worktree is part of its project."""
+    folder = cwd.replace("\\", "/").partition("/.claude/worktrees/")[0]
+    return folder.rstrip("/").rpartition("/")[2] or None
 
 
 class Transcript:

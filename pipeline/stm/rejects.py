@@ -1,7 +1,10 @@
 """What could not be read, kept with its source, position and reason."""
 
+import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,7 +13,7 @@ from memwell.pipeline.disk import append_file, locked, write_file
 from memwell.pipeline.errors import BadRecord
 from memwell.pipeline.identity import derive_id
 from memwell.pipeline.redact.redactor import Redactor
-from memwell.pipeline.times import format_time, now
+from memwell.pipeline.times import format_time, now, time_key
 
 MAX_KEPT_CHARACTERS = 1 << 16
 # Redacting somewhat past the cut keeps a secret that straddles it from showing its first half.
@@ -58,7 +61,15 @@ class Rejects:
             yield from _records(path)
 
     def count(self) -> int:
-        return sum(1 for _ in self.read())
+        """Only a file that changed since the last count is read, and none is parsed."""
+        stats = ((path, path.stat()) for path in self._folder.glob("*.jsonl"))
+        return sum(_count(path, stat.st_size, stat.st_mtime_ns) for path, stat in stats)
+
+    def latest(self, limit: int) -> list[dict[str, Any]]:
+        """The newest records, oldest first. Only each file's end is read."""
+        ends = (_last_lines(path, limit) for path in self._folder.glob("*.jsonl"))
+        records = (record for lines in ends for record in _parsed(lines))
+        return sorted(records, key=lambda record: time_key(record["timestamp"]))[-limit:]
 
     def remove(self, unwanted: Callable[[dict[str, Any]], bool]) -> None:
         with locked(self._lock):
@@ -103,8 +114,27 @@ class Rejects:
 
 def _records(path: Path) -> Iterator[dict[str, Any]]:
     with path.open("rb") as file:
-        for line in file:
-            try:
-                yield jsonio.loads(line)
-            except BadRecord:  # Torn by a crash.
-                continue
+        yield from _parsed(file)
+
+
+def _parsed(lines: Iterable[bytes]) -> Iterator[dict[str, Any]]:
+    for line in lines:
+        with suppress(BadRecord):  # Torn by a crash.
+            yield jsonio.loads(line)
+
+
+@lru_cache(maxsize=4096)
+def _count(path: Path, _size: int, _modified: int) -> int:
+    with path.open("rb") as file:
+        return sum(line.endswith(b'"}\n') for line in file)
+
+
+def _last_lines(path: Path, count: int) -> list[bytes]:
+    with path.open("rb") as file:
+        size, span = file.seek(0, os.SEEK_END), 1 << 16
+        while True:
+            start = file.seek(max(size - span, 0))
+            lines = file.readlines()
+            if not start or len(lines) > count:
+                return lines[-count:]
+            span *= 4

@@ -188,3 +188,9 @@ def test_bad_lines_are_rejected_and_a_bad_time_loses_nothing(store):
 def test_none_of_the_persons_words_pass_for_context(store, text, said):
     ingest(store, write("s.jsonl", claude("u1", "user", text)))
     assert texts(store, "user.message") == [said or text]
+
+
+@pytest.mark.parametrize("cwd", ["/src/shop/", "C:\\src\\shop", "/src/shop/.claude/worktrees/a-1"])
+def test_the_project_is_the_working_folder_even_from_a_worktree(store, cwd):
+    ingest(store, write("s.jsonl", claude("u", "user", "Hello") | {"cwd": cwd}))
+    assert events(store)[0].metadata["project"] == "shop"

@@ -51,6 +51,13 @@ def test_show_opens_an_event_within_its_conversation(talk):
     assert "no event or fact has the id 'nope'" in memwell("show", "nope", status=1).stderr
 
 
+def test_show_opens_the_summary_that_recall_cites(memory):
+    memory.log_many([said("We decided to use Redis for sessions.", "2026-03-03T09:00:00Z")])
+    memory.consolidate()
+    hit = memory.recall("on 3 March 2026", layer="mtm")[0]
+    assert memwell_json("show", hit.id)["date"] == "2026-03-03"
+
+
 def test_stats_counts_families_and_layers(talk, home):
     stats = memwell_json("stats")
     assert (stats["events"], stats["families"]) == (5, {"conversation": 4, "deploy": 1})
@@ -99,6 +106,7 @@ def test_a_bad_setting_is_named(configure, settings, message):
 
 def test_usage_errors_exit_2_with_a_hint():
     assert "did you mean 'recall'?" in memwell("recal", status=2).stderr
+    assert "usage: memwell status" in memwell("status", "--jsn", status=2).stderr
     assert "write 2026-03-02" in memwell("events", "--since", "soon", status=2).stderr
 
 

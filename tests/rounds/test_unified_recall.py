@@ -62,3 +62,9 @@ def test_an_unfollowed_folder_leaves_no_name_in_the_state(memory, store, path):
     for each in (path, other):
         each.with_name("0002-idea.md").write_text("Try a zeppelin")
     assert [hit.project for hit in memory.recall("zeppelin", layer="stm")] == ["shop"]
+
+
+def test_forgetting_a_project_forgets_its_folder(home, store):
+    record_round(store, Path("root"), "skunkworks", "design", "Wings", "Longer.")
+    memwell("forget", "--project", "skunkworks", "--yes")
+    assert files_holding(home, "skunkworks") == []

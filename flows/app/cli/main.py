@@ -92,7 +92,7 @@ def build_parser(loaded: Collection[str]) -> argparse.ArgumentParser:
         )
         module.configure(command)
         add_home_option(command)
-        command.set_defaults(run=module.run)
+        command.set_defaults(run=module.run, usage_error=command.error)
     return parser
 
 
@@ -143,7 +143,9 @@ def _dispatch(name: str | None, arguments: list[str]) -> int:
         hint = "".join(f"did you mean {near!r}? " for near in get_close_matches(name, COMMANDS, 1))
         raise UsageError(f"unknown command {name!r}; {hint}`memwell --help` lists them")
     parser = build_parser([name] if name else [])
-    args = parser.parse_args(arguments)
+    args, unknown = parser.parse_known_args(arguments)
+    if unknown:  # Left to argparse, this would come with the usage of `memwell` itself.
+        getattr(args, "usage_error", parser.error)(f"unrecognized arguments: {' '.join(unknown)}")
     if args.version:
         from importlib.metadata import version
 

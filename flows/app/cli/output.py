@@ -57,9 +57,13 @@ def fail(message: str) -> None:
 def confirm(question: str) -> bool:
     """Ask on stderr. With nobody there to answer, `--yes` is needed."""
     print(f"{printable(question)} [y/N] ", end="", file=sys.stderr, flush=True)
-    answer = sys.stdin.readline()
+    answer = ""
+    try:
+        answer = sys.stdin.readline()
+    finally:
+        if not answer:  # The line is still open, after Ctrl-C too.
+            note("")
     if not answer:
-        note("")
         raise UsageError("there was no answer, so nothing was changed; add --yes to go ahead")
     return answer.strip().lower() in ("y", "yes")
 

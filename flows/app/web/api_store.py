@@ -1,7 +1,6 @@
 """What the store holds, and how the pipeline is doing."""
 
 from dataclasses import dataclass
-from heapq import nlargest
 from typing import Any
 
 from fastapi import APIRouter, Depends
@@ -13,7 +12,6 @@ from memwell.pipeline.consolidate import backlog
 from memwell.pipeline.ltm.read import project_names, series
 from memwell.pipeline.mtm.read import summary_days, timeline
 from memwell.pipeline.mtm.shape import MAX_TOPICS, distinct
-from memwell.pipeline.times import time_key
 from memwell.pipeline.upkeep.stats import store_stats
 
 router = APIRouter(tags=["store"])
@@ -67,5 +65,4 @@ def health(store: TheStore) -> dict[str, Any]:
 @router.get("/rejects")
 def rejects(store: TheStore, limit: Limit = 10) -> Rejected:
     """The records that could not be read, newest first."""
-    newest = nlargest(limit, store.rejects.read(), key=lambda each: time_key(each["timestamp"]))
-    return Rejected(store.rejects.count(), newest)
+    return Rejected(store.rejects.count(), store.rejects.latest(limit)[::-1])

@@ -1,13 +1,11 @@
 """List the records that could not be read, each with its source, position and reason."""
 
 import argparse
-from heapq import nlargest
 
 from memwell.flows.app.cli.options import add_json, whole_number
 from memwell.flows.app.cli.output import note, print_json, styled
 from memwell.pipeline.plaintext import one_line, plural
 from memwell.pipeline.store import Store
-from memwell.pipeline.times import time_key
 
 EXAMPLES = """
 memwell rejects
@@ -25,11 +23,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     with Store(args.home) as store:
         total = store.rejects.count()
-        numbered = enumerate(store.rejects.read())  # A batch's rejects can share a time.
-        latest = nlargest(
-            args.limit or total, numbered, key=lambda n: (time_key(n[1]["timestamp"]), n[0])
-        )
-    rejects = [reject for _, reject in reversed(latest)]
+        rejects = store.rejects.latest(args.limit or total)
     if args.json:
         print_json({"total": total, "rejects": rejects})
         return 0

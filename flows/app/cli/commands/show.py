@@ -1,4 +1,4 @@
-"""Open an event verbatim, with its neighbours, or a fact with its evidence."""
+"""Open an event verbatim, with its neighbours, a fact with its evidence, or a summary."""
 
 import argparse
 from dataclasses import asdict
@@ -10,9 +10,11 @@ from memwell.pipeline.errors import MemwellError
 from memwell.pipeline.event import MemoryEvent, label
 from memwell.pipeline.event_text import event_text
 from memwell.pipeline.ltm.read import get_fact
+from memwell.pipeline.mtm.read import day_markdown, day_summary
 from memwell.pipeline.plaintext import one_line, printable
 from memwell.pipeline.stm.select import neighbours
 from memwell.pipeline.store import Store
+from memwell.pipeline.times import parse_day
 
 EXAMPLES = """
 memwell show 3f9a1c0e7b2d4a55
@@ -32,6 +34,8 @@ def run(args: argparse.Namespace) -> int:
     with Store(args.home) as store:
         if event := store.log.get(args.id):
             _show_event(store, event, args)
+        elif args.id.startswith("summary:"):
+            _show_summary(store, args)
         else:
             _show_fact(store, args)
     return 0
@@ -47,6 +51,14 @@ def _show_event(store: Store, event: MemoryEvent, args: argparse.Namespace) -> N
     print("\n" * bool(before) + _verbatim(event, store.zone) + "\n" * bool(after))
     for other in after:
         print(event_line(other, store.zone))
+
+
+def _show_summary(store: Store, args: argparse.Namespace) -> None:
+    day = parse_day(args.id.split(":")[1], store.zone)
+    if args.json:
+        print_json(day_summary(store, day))
+    else:
+        print(day_markdown(store, day), end="")
 
 
 def _show_fact(store: Store, args: argparse.Namespace) -> None:
@@ -69,11 +81,8 @@ def _show_fact(store: Store, args: argparse.Namespace) -> None:
 def _why_not_shown(store: Store, id: str) -> str:
     if store.log.known([id]):
         return f"event {id!r} was forgotten or has expired"
-    match id.split(":"):
-        case ["summary", day, *_]:
-            return f"{id!r} is a day's summary; `memwell summary {day}` prints it"
-        case ["series", _, *_]:
-            return f"{id!r} sums up many readings; show one of the ids in its evidence"
+    if id.startswith("series:"):
+        return f"{id!r} sums up many readings; show one of the ids in its evidence"
     return f"no event or fact has the id {id!r}; `memwell recall` finds ids"
 
 
