@@ -12,6 +12,7 @@ _COVERAGE = 4.5  # The share of the question that the hit holds.
 _AMOUNT = 1.25  # How many rare words that comes to.
 _UNKNOWN = -4.0  # The share of the question that is nowhere in memory.
 _MOST_AMOUNT = 4.0
+_ANOTHER_THING = 0.4  # What is left of the confidence in a hit that lacks an essential word.
 # A small store lacks most words, so there their absence counts for as little as half.
 _TELLING_SIZE = 500
 # Similarities of meaning that give no confidence, and all that they can.
@@ -29,7 +30,8 @@ def word_confidence(inquiry: Inquiry, held: Mapping[int, float]) -> float:
     unknown = sum(c.need * (1 - c.certainty * c.is_known) for c in concepts) / total
     unknown *= (1 + min(inquiry.store_size / _TELLING_SIZE, 1)) / 2
     odds = _BIAS + _COVERAGE * coverage + _AMOUNT * min(amount, _MOST_AMOUNT) + _UNKNOWN * unknown
-    return min(1 / (1 + exp(-odds)), 0.99)
+    is_amiss = any(c.is_essential and at not in held for at, c in enumerate(concepts))
+    return min(1 / (1 + exp(-odds)), 0.99) * (_ANOTHER_THING if is_amiss else 1)
 
 
 def meaning_confidence(similarity: float) -> float:

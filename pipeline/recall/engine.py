@@ -1,16 +1,20 @@
 """One recall across facts, summaries and events."""
 
+import sqlite3
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from tantivy import Query
 
+from memwell.pipeline.errors import MemwellError
 from memwell.pipeline.event import ROUND, MemoryEvent
 from memwell.pipeline.index.events import EVENTS
 from memwell.pipeline.index.knowledge import KNOWLEDGE
 from memwell.pipeline.index.shelf import Damaged, Shelf, noticing_damage
 from memwell.pipeline.index.snapshot import Snapshot
+from memwell.pipeline.ltm.read import revision
 from memwell.pipeline.recall.candidates import SHORTLIST, find_candidates
 from memwell.pipeline.recall.filters import event_filters, knowledge_filters, time_filters
 from memwell.pipeline.recall.finds import Find, find_of, finish
@@ -29,6 +33,8 @@ if TYPE_CHECKING:
 
 # What is offered in place of a missing phrase or an empty day is never more than a guess.
 _GUESS = 0.25
+# A log this small is consolidated in a moment, so its facts need not wait for the daemon.
+_SMALL_BYTES, _SMALL_PARTITIONS = 1 << 19, 200
 
 
 class Recaller:
@@ -37,6 +43,8 @@ class Recaller:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._events, self._known = Shelf(store, EVENTS), Shelf(store, KNOWLEDGE)
+        self._settled: int | None = None  # The log's version.
+        self._is_small = True
 
     def catch_up(self) -> int:
         """Index what is new, and count the events."""
@@ -47,6 +55,8 @@ class Recaller:
 
     def recall(self, question: Question) -> Recollection:
         sync_rounds(self._store)
+        if question.wants("ltm") or question.wants("mtm"):
+            self._settle()
         try:
             with noticing_damage():
                 return self._recall(question)
@@ -59,6 +69,21 @@ class Recaller:
         self._events.close()
         self._known.close()
         self.__dict__.pop("_meanings", None)
+
+    def _settle(self) -> None:
+        if not self._is_small or (version := self._store.log.version()) == self._settled:
+            return
+        if revision(self._store) > version:  # Both are clocks. It spares a cold start the import.
+            return
+        sizes = [partition.size for partition in self._store.log.partitions().values()]
+        self._is_small = len(sizes) <= _SMALL_PARTITIONS and sum(sizes) <= _SMALL_BYTES
+        if self._is_small:
+            from memwell.pipeline.consolidate import consolidate
+
+            # Broken rules or a full disk are for `consolidate` to report. The older facts serve.
+            with suppress(MemwellError, OSError, sqlite3.OperationalError):
+                consolidate(self._store, llm=False)
+            self._settled = version
 
     def _recall(self, question: Question) -> Recollection:
         (events, _), (known, _) = self._events.catch_up(), self._known.catch_up()
@@ -89,6 +114,8 @@ class Recaller:
         if missed and (window or inquiry.phrases) and inquiry.has_subject:
             finds = self._search(replace(inquiry, phrases=[]), events, known, [])
             for find in finds:
+                if period and not inquiry.phrases and period.is_named_in(find.hit.text):
+                    continue
                 find.hit.confidence = round(find.hit.confidence * _GUESS, 2)
         return finds
 

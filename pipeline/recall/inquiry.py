@@ -41,8 +41,8 @@ _EVERYDAY_WORDS = """
     add agree bad become begin best better big buy call cause change choose come create current
     currently day decide decision different drop end enjoy favorite favourite feel find finish
     first fix get good great important issue keep last later leave little look love main make mean
-    move new next now old one people person pick place plan prefer problem put really reason right
-    see set start still stop suggest switch take time try turn two usually work wrong year
+    move name new next now old one people person pick place plan prefer problem put really reason
+    right see set start still stop suggest switch take time try turn two usually work wrong year
 """
 _QUOTED = re.compile(r'"([^"]+)"|“([^”]+)”|「([^」]+)」')
 _IDENTIFIER = re.compile(r"#\d+|[^\W_][_./:\\@-]+[^\W_]|[a-z][A-Z]|[A-Za-z]\d|\d[A-Za-z]{3}")
@@ -55,6 +55,11 @@ _ASKS_FOR_HELP = re.compile(
     re.IGNORECASE,
 )
 _ASKS_FOR_THE_PAST = re.compile(r"\b(?:did|was|were|had|have (?:i|we))\b", re.IGNORECASE)
+# The words after "my", "our" or "the". After "did the", the last of them would be a verb.
+_THING = re.compile(
+    r"\b(?:my|our|(?<!\bdo )(?<!\bdid )(?<!\bdoes )the)(?=((?: [\w'’-]+){1,3}))", re.IGNORECASE
+)
+_SHORT_QUESTION = 3  # Subjects.
 _EDGES = ".,;:!?\"'`()[]{}<>“”*"
 
 
@@ -69,6 +74,7 @@ class Concept:
     certainty: float = 1.0  # That it was read rightly.
     names: str = ""  # The label of the speaker or the project that it names.
     is_subject: bool = False  # It does more than name someone, or frame or date the question.
+    is_essential: bool = False  # A hit without it is about something else.
 
 
 @dataclass
@@ -143,6 +149,9 @@ def read_question(question: Question, events: Snapshot, known: Snapshot, now: da
     inquiry.identifiers = [c for c in chunks if len(c) < 300 and _IDENTIFIER.search(c)][:8]
 
     concepts = _concepts(inquiry, text, events, known)
+    if sum(concept.is_subject for concept in concepts.values()) <= _SHORT_QUESTION:
+        for term in concepts.keys() & _things(text):
+            concepts[term].is_essential = concepts[term].is_subject
     if inquiry.period and not inquiry.period.from_now:
         # A date can also be what an event speaks of, as a deadline is.
         for term in terms(dates):
@@ -190,6 +199,17 @@ def _concepts(inquiry: Inquiry, text: str, events: Snapshot, known: Snapshot) ->
             inquiry.corrections[word] = near
             _add_forms(concept, [terms(each)[0] for each in near], events)
     return concepts
+
+
+def _things(text: str) -> set[str]:
+    """The terms that say which thing is meant: "my bank password" is not "the wifi password"."""
+    found: set[str] = set()
+    for phrase in _THING.findall(text):
+        for word in phrase.split():
+            if not terms(word) or word.endswith(("ed", "ing")):
+                break
+            found.update(terms(word))
+    return found - _terms_of(_EVERYDAY_WORDS)
 
 
 def _is_particle(term: str, word: str) -> bool:

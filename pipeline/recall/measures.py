@@ -32,6 +32,7 @@ _STATISTICS = """
 """
 _RECENT = timedelta(days=7)
 _MOST_SERIES = 3
+_IN_PART = 0.4  # Of the confidence, when the question is also about something else.
 
 
 def measurements(store: Store, inquiry: Inquiry) -> list[Find]:
@@ -51,7 +52,7 @@ def measurements(store: Store, inquiry: Inquiry) -> list[Find]:
         held = matched[name] | statistics
         confidence = word_confidence(inquiry, dict.fromkeys(held, 1.0))
         all_asked = all(at in held for at, c in enumerate(inquiry.concepts) if c.is_subject)
-        confidence = max(confidence, 0.9) if all_asked else confidence / 2
+        confidence = max(confidence, 0.9) if all_asked else confidence * _IN_PART
         if confidence >= RELEVANT and (hit := _summary(store, name, inquiry, confidence)):
             finds.append(Find(hit, held))
     return finds

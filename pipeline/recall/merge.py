@@ -1,13 +1,15 @@
 """Puts facts, summaries and events in one order, in which no hit repeats another."""
 
+import re
 from collections.abc import Iterable, Iterator
+from datetime import timedelta
 from itertools import islice
 
 from memwell.pipeline.fact import Fact
 from memwell.pipeline.index.terms import terms
 from memwell.pipeline.ltm.read import facts_citing, get_fact
 from memwell.pipeline.recall.finds import Find
-from memwell.pipeline.recall.hit import Hit
+from memwell.pipeline.recall.hit import RELEVANT, Hit
 from memwell.pipeline.recall.inquiry import Inquiry, plain_words
 from memwell.pipeline.store import Store
 from memwell.pipeline.times import read_time
@@ -19,22 +21,31 @@ _SUMMARY_SHARE = 0.5
 # An event adds nothing to a fact that has this share of its words.
 _SAID_ALREADY = 0.7
 _LONGEST_CHAIN = 20
+_HEADING = re.compile(r"^[A-Z][a-z ]{,20}: ", re.MULTILINE)  # Such as "Worked on: ".
 
 
 def merge(
     store: Store, inquiry: Inquiry, facts: list[Find], summaries: list[Find], events: list[Find]
 ) -> list[Find]:
     """Direct facts first, each above its evidence; then the rest by score."""
+    facts = _best_of_each_quote(inquiry, [find for find in facts if _load_fact(store, find)])
     bar = max(_DIRECT, _NEARLY * max((find.hit.confidence for find in events), default=0))
     ordered = []
     for find in [find for find in facts if find.hit.confidence >= bar][:_MOST_DIRECT]:
-        if _load_fact(store, find):
-            ordered += [find, *[e for e in events if e.hit.id in find.hit.event_ids][:1]]
+        ordered += [find, *[e for e in events if e.hit.id in find.hit.event_ids][:1]]
+    if not inquiry.question.layer:
+        asked = inquiry.term_weights().keys()
+        summaries = [each for each in summaries if asked & terms(_HEADING.sub("", each.hit.text))]
     for find in summaries:
         find.hit.score = round(find.hit.score * _SUMMARY_SHARE, 4)
-    ordered += sorted(events + facts + summaries, key=lambda find: -find.hit.score)
+    ordered += sorted(events + facts + summaries, key=_place)
     distinct = _without_repeats(_current_first(store, inquiry, ordered))
     return list(islice(distinct, inquiry.question.k))
+
+
+def _place(find: Find) -> tuple[bool, float]:
+    """Facts are short and so score highly, but a doubtful one belongs below the events."""
+    return find.hit.layer != "stm" and find.hit.confidence < RELEVANT, -find.hit.score
 
 
 def _load_fact(store: Store, find: Find) -> bool:
@@ -42,6 +53,18 @@ def _load_fact(store: Store, find: Find) -> bool:
     if fact := get_fact(store, find.hit.id):
         find.fact, find.hit = fact, _fact_hit(fact, find.hit)
     return bool(fact)
+
+
+def _best_of_each_quote(inquiry: Inquiry, finds: list[Find]) -> list[Find]:
+    """A sentence's facts all match through its words; only those that were asked for stay."""
+    asked = inquiry.term_weights().keys()
+    fits = [
+        (find, fact.quote, len(asked & terms(f"{fact.kind} {fact.text}")))
+        for find in finds
+        if (fact := find.fact)
+    ]
+    answered = {quote for _, quote, fit in fits if fit}
+    return [find for find, quote, fit in fits if fit or quote not in answered]
 
 
 def _fact_hit(fact: Fact, standing: Hit) -> Hit:
@@ -69,8 +92,6 @@ def _current_first(store: Store, inquiry: Inquiry, finds: list[Find]) -> Iterato
         for event_id in fact.event_ids:
             stated.setdefault(event_id, []).append(fact)
     for find in finds:
-        if find.hit.layer == "ltm" and not find.fact and not _load_fact(store, find):
-            continue
         old = find.fact or _outdated(stated.get(find.hit.id, []), inquiry)
         if old and old.valid_to:
             find.hit.superseded = True
@@ -128,7 +149,7 @@ def _repeats(find: Find, earlier: Find) -> bool:
         # An item's current state has all that its earlier ones say.
         is_state = hit.superseded and find.fact.kind == fact.kind == "github"
         return is_state and find.fact.subject == fact.subject
-    if hit.layer == earlier.hit.layer or set(hit.event_ids).isdisjoint(earlier.hit.event_ids):
+    if hit.layer == earlier.hit.layer or not _overlap(hit, earlier.hit):
         return False
     adds_no_concept = bool(find.concepts) and find.concepts <= earlier.concepts
     if hit.layer != "stm":
@@ -138,3 +159,12 @@ def _repeats(find: Find, earlier: Find) -> bool:
     own = set(terms(hit.text))
     shared = own.intersection(terms(f"{fact.text} {fact.quote}"))
     return len(shared) >= _SAID_ALREADY * len(own) or (earlier.hit.superseded and adds_no_concept)
+
+
+def _overlap(hit: Hit, earlier: Hit) -> bool:
+    """A summary cites few of its day's events, but stands for them all."""
+    if not set(hit.event_ids).isdisjoint(earlier.event_ids):
+        return True
+    if hit.layer != "mtm" or hit.project != earlier.project:
+        return False
+    return timedelta() <= read_time(earlier.timestamp) - read_time(hit.timestamp) < timedelta(1)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from memwell.pipeline.event import USER_MESSAGE
+from memwell.pipeline.event import SENSOR_READING, USER_MESSAGE
 from memwell.pipeline.index.events import name_labels
 from memwell.pipeline.index.rows import OUTPUT_TYPES, Row
 from memwell.pipeline.index.terms import folded, terms
@@ -188,4 +188,4 @@ class _Judge:
         if period.covers(moment):
             return IN_PERIOD
         late = period.until and period.until <= moment < period.until + TOLD_WITHIN
-        return SOON_AFTER if late and not period.from_now else 1.0
+        return SOON_AFTER if late and not period.from_now and row.type != SENSOR_READING else 1.0

@@ -16,6 +16,8 @@ _MONTH = (
     r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
 )
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
+_LATE_DAY = r"(?P<day>1[3-9]|[23]\d)"
+_CLOCK = r"(?:t\d\d:\d\d(?::[\d.]+)?z?)?"
 _YEAR = r"(?P<year>(?:19|20)\d\d)"
 _COUNT = rf"(?P<count>\d{{1,4}}|an?|(?:a )?couple(?: of)?|(?:a )?few|{'|'.join(_NUMBERS)})"
 _UNIT = r"(?P<unit>minute|hour|day|week|month|year)s?"
@@ -43,6 +45,11 @@ class Period:
         return not (self.since and moment < self.since) and not (
             self.until and moment >= self.until
         )
+
+    def is_named_in(self, text: str) -> bool:
+        """Whether a text speaks of this weekday, as of an appointment "on Tuesday"."""
+        words = self.words.lower()
+        return words.removeprefix("on ") in _WEEKDAYS and words in text.lower()
 
 
 def find_period(text: str, now: datetime, has_events: HasEvents) -> Period | None:
@@ -178,7 +185,11 @@ _NOT_NOW = rf"(?! (?:{_READ}|(?:of|before)\b))"
 _NAMED_MONTH = "|".join(_MONTHS)
 # The most specific first. A form with no reader is a calendar date.
 _FORMS: list[tuple[str, str, Callable[[re.Match[str], datetime], Span] | None]] = [
-    (r"\d[-/]\d", rf"{_YEAR}[-/](?P<month>\d\d)(?:[-/](?P<day>\d\d))?", None),
+    (r"\d[-/]\d", rf"{_YEAR}[-/](?P<month>\d\d)(?:[-/](?P<day>\d\d){_CLOCK})?", None),
+    (r"\d\.\d", rf"(?P<day>\d\d?)\.(?P<month>\d\d?)\.{_YEAR}", None),
+    # With slashes, only where a day past the 12th shows the order.
+    (r"\d/\d", rf"{_LATE_DAY}/(?P<month>\d\d?)/{_YEAR}", None),
+    (r"\d/\d", rf"(?P<month>\d\d?)/{_LATE_DAY}/{_YEAR}", None),
     (_NAMED_MONTH, rf"{_DAY} (?:of )?{_MONTH}(?:,? ?{_YEAR})?", None),
     (_NAMED_MONTH, rf"{_MONTH}\.? {_DAY}(?:(?:, ?| ){_YEAR})?", None),
     (_NAMED_MONTH, rf"{_MONTH},? (?:of )?{_YEAR}", None),
@@ -188,6 +199,7 @@ _FORMS: list[tuple[str, str, Callable[[re.Match[str], datetime], Span] | None]] 
         rf"|(?<=since |after |until )|(?<=during |before )|(?<=between )){_MONTH}(?!['’])",
         None,
     ),
+    (_NAMED_MONTH, rf"^{_MONTH}(?=[ ?]*$)", None),
     (r"\d{4}", rf"(?:(?<=\bin )|(?<=\bof )|(?<=since |after )|(?<=during |before )){_YEAR}", None),
     ("ago", rf"{_COUNT} {_UNIT} ago", _ago),
     ("ast", rf"(?:past|the last|last(?! [wmy])) (?:{_COUNT} )?{_UNIT}{_NOT_NOW}", _rolling),

@@ -93,7 +93,7 @@ search.catch_up(Store())
     assert subprocess.run([sys.executable, "-c", script]).returncode == -signal.SIGKILL
     assert (search.backlog(memory._store) == 0) == committed
     assert search.catch_up(memory._store) == (0 if committed else 20)
-    assert len(memory.recall("in March 2026", k=100)) == 30
+    assert len(memory.recall("in March 2026", k=100, layer="stm")) == 30
 
 
 def test_processes_and_threads_read_while_it_is_rebuilt(memory, home):

@@ -60,8 +60,7 @@ def test_sensor_questions_are_answered_from_roll_ups(memory):
         for day in (2, 3)
         for hour in (10, 12)
     )
-    assert memory.recall("attic")[0].type == "sensor.reading"
-    memory.consolidate()
+    assert memory.recall("attic", layer="stm")[0].type == "sensor.reading"
     (hit,) = [
         h for h in memory.recall("how warm was the attic on 3 March 2026?") if h.layer == "mtm"
     ]

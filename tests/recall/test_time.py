@@ -37,6 +37,11 @@ WEDNESDAY = datetime(2026, 4, 1, 15, tzinfo=ZONE)  # Three days after the clocks
         ("2023-05-08", "2023-05-08", "2023-05-09"),
         ("the last week of August 2023", "2023-08-01", "2023-09-01"),
         ("between 3 March and 5 March", "2026-03-03", "2026-03-06"),
+        ("March", "2026-03-01", "2026-04-01"),
+        ("2023-05-08T10:00:00Z", "2023-05-08", "2023-05-09"),
+        ("on 8.5.2023", "2023-05-08", "2023-05-09"),
+        ("5/18/2023", "2023-05-18", "2023-05-19"),
+        ("18/05/2023", "2023-05-18", "2023-05-19"),
         ("in 2024", "2024-01-01", "2025-01-01"),
         ("since Monday", "2026-03-30", None),
         ("before March 2025", None, "2025-03-01"),
@@ -83,7 +88,7 @@ def test_a_date_prefers_its_day_then_the_days_after(memory):
     days = {"before": "05-07", "on": "05-08", "after": "05-10", "later": "08-01"}
     memory.log_many(said(f"hike {day}x", f"2023-{day}T12:00Z", id) for id, day in days.items())
     assert [hit.id for hit in memory.recall("the hike on 8 May 2023")][:2] == ["on", "after"]
-    assert [hit.id for hit in memory.recall("in August")] == ["later"]
+    assert [hit.id for hit in memory.recall("in August", layer="stm")] == ["later"]
     assert [hit.id for hit in memory.recall("hike", until="2023-05-07")] == ["before"]
 
 

@@ -125,7 +125,8 @@ def test_an_answer_is_found_by_the_question_before_it(memory):
 
 def test_the_speaker_named_comes_first(memory):
     memory.log_many(said(f"I play the cello {n}", id=n, userId=n) for n in ("Ana", "Bo"))
-    assert [memory.recall(f"what does {n} play?")[0].id for n in ("Ana", "Bo")] == ["Ana", "Bo"]
+    for name in ("Ana", "Bo"):
+        assert memory.recall(f"what does {name} play?")[0].event_ids == [name]
 
 
 def test_tool_output_is_found_but_does_not_drown_people(memory):

@@ -8,6 +8,7 @@ import argparse
 from memwell.flows.app.cli.hits import add_recall_options, print_recollection, question_from
 from memwell.flows.app.cli.output import print_json
 from memwell.pipeline.errors import UsageError
+from memwell.pipeline.plaintext import plural
 from memwell.pipeline.recall.engine import Recaller
 from memwell.pipeline.store import Store
 
@@ -36,6 +37,8 @@ def run(args: argparse.Namespace) -> int:
         recollection = Recaller(store).recall(question_from(args, store, semantic=args.semantic))
         if args.json:
             print_json(recollection.to_dict())
+        elif args.budget and not recollection.hits:
+            print(f"No hit fits in {plural(args.budget, 'token')}. Try more, or other words.")
         else:
             print_recollection(recollection, store)
     return 0
