@@ -1,10 +1,12 @@
 """Digests that outlive their partitions. Each file in retained/ is one more input, for good."""
 
+import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 from memwell.pipeline import jsonio
 from memwell.pipeline.disk import sync, write_file
@@ -15,6 +17,7 @@ from memwell.pipeline.stm.select import Selection
 from memwell.pipeline.store import Store
 from memwell.pipeline.times import read_time
 
+_SPACES = re.compile(r"\s{2,}|[^\S ]")
 _OWN_VALUES = ("kind", "extractor", "timestamp")
 
 
@@ -52,7 +55,7 @@ def forget_retained(
     A digest no longer knows each event, so where a trace may have come from a matching event, it
     goes. Only counts stay.
     """
-    unwanted = _Unwanted(set(event_ids), _fold(text or ""), Selection(since=since, until=until))
+    unwanted = _Unwanted(set(event_ids), fold(text or ""), Selection(since=since, until=until))
     total = 0
     for path in sorted((store.home / "retained").glob("*.json")):
         try:
@@ -88,7 +91,7 @@ class _Unwanted:
         """Whether anything inside holds the text and the ids. False if neither is given."""
         texts = list(_texts(value))
         by_id = not self.ids or not self.ids.isdisjoint(texts)
-        by_text = not self.text or any(self.text in _fold(each) for each in texts)
+        by_text = not self.text or any(self.text in fold(each) for each in texts)
         return bool(self.ids or self.text) and by_id and by_text
 
     def remove_from(self, part: Slice) -> int:
@@ -137,13 +140,14 @@ class _Unwanted:
     def _echoed_in(self, phrases: Collection[str]) -> bool:
         words = set(search_words(self.text))
         return not self.ids and any(
-            self.text in _fold(phrase) or words.issuperset(search_words(phrase) or [""])
+            self.text in fold(phrase) or words.issuperset(search_words(phrase) or [""])
             for phrase in phrases
         )
 
 
-def _fold(text: str) -> str:
-    return " ".join(text.casefold().split())
+def fold(text: str) -> str:
+    """The form in which `forget` compares text. Summaries put a quote's lines on one."""
+    return _SPACES.sub(" ", normalize("NFC", text).casefold())
 
 
 def _texts(value: Any) -> Iterator[str]:

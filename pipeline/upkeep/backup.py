@@ -17,22 +17,19 @@ from memwell.pipeline.errors import MemwellError, UsageError
 from memwell.pipeline.refresh import refresh
 from memwell.pipeline.stm.partition import ARCHIVE, PLAIN
 from memwell.pipeline.store import Store, check_format
-from memwell.pipeline.upkeep.forget import finish_forgetting
-from memwell.pipeline.upkeep.retention import finish_expiry
+from memwell.pipeline.upkeep.forget import settled_upkeep
 from memwell.pipeline.upkeep.rewrite import upkeep_lock
 
 _DURABLE_FOLDERS = ("retained", "llm", "rejects")
 _DURABLE_FILES = ("memwell.toml", "state/tombstones", "state/rounds.json")
-_STAGING = ".restoring"
+_STAGING, _CHECKED = ".restoring", ".restored"
 
 
 def back_up(store: Store, target: Path) -> int:
     """Write the store as it stood at one moment, and return how many events that is."""
     if target.resolve().is_relative_to(store.home.resolve()) or target.is_dir():
         raise UsageError(f"{target} is a folder or lies in the store; name a file outside it")
-    finish_forgetting(store)
-    with upkeep_lock(store):
-        finish_expiry(store)
+    with settled_upkeep(store):
         with store.log.rewriting() as files:
             partitions = store.log.partitions().values()
             paths = [files.path(each.name, end) for each in partitions for end in (ARCHIVE, PLAIN)]
@@ -74,23 +71,36 @@ def _snapshot(path: Path) -> tuple[BinaryIO, int]:
 def restore(home: Path, source: Path) -> int:
     """Unpack a backup into an empty store, rebuild the rest, and return the number of events.
 
-    The whole archive is checked before anything moves into place.
+    The whole archive is checked before anything moves into place, and a run that is killed while
+    moving is completed by the next.
     """
+    if not source.exists() or source.is_dir():
+        raise MemwellError(f"there is no file {source}; name one written by `memwell backup`")
     with Store(home) as store, upkeep_lock(store), store.log.rewriting():
-        used = any((home / "retained").glob("*"))
-        if used or store.log.partitions() or store.log.tombstones.exists():
-            raise MemwellError(
-                f"the store at {home} is not empty; restore into a new folder with --home DIR"
-            )
-        staging = home / _STAGING
-        try:
-            _unpack(source, staging)
-            _move_in(staging, home)
-        finally:
-            shutil.rmtree(staging, ignore_errors=True)
+        if not is_half_restored(store):
+            _stage(store, source)
+        _move_in(home / _CHECKED, home)
     with Store(home) as restored:  # Opened again for the settings that came with the backup.
         refresh(restored, rebuild=True, llm=False)
         return sum(each.events for each in restored.log.partitions().values())
+
+
+def is_half_restored(store: Store) -> bool:
+    return (store.home / _CHECKED).exists()
+
+
+def _stage(store: Store, source: Path) -> None:
+    home, staging = store.home, store.home / _STAGING
+    if any(home.glob("retained/*")) or store.log.partitions() or store.log.tombstones.exists():
+        raise MemwellError(
+            f"the store at {home} is not empty; restore into a new folder with --home DIR"
+        )
+    try:
+        _unpack(source, staging)
+        staging.replace(home / _CHECKED)
+        sync(home)
+    finally:
+        shutil.rmtree(staging, ignore_errors=True)
 
 
 def _unpack(source: Path, staging: Path) -> None:
@@ -107,6 +117,8 @@ def _unpack(source: Path, staging: Path) -> None:
                 with replacing(staging / name) as file:
                     shutil.copyfileobj(content, file)
             stream.read()  # gzip checks its checksum at the very end.
+        if not staging.exists():
+            raise tarfile.TarError("it is empty")
         version = (staging / "FORMAT").read_text(errors="replace").strip()
     except (tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError) as error:
         raise MemwellError(
@@ -125,3 +137,4 @@ def _move_in(staging: Path, home: Path) -> None:
         make_folder(target.parent)
         path.replace(target)
         sync(target.parent)
+    shutil.rmtree(staging)

@@ -5,18 +5,23 @@ is still there, and the next `forget`, `backup`, `verify --repair` or daemon sta
 """
 
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 from memwell.pipeline import jsonio
+from memwell.pipeline.consolidate import consolidate
 from memwell.pipeline.disk import locked, sync, write_file
 from memwell.pipeline.event import ROUND, MemoryEvent, label
 from memwell.pipeline.identity import id_key
 from memwell.pipeline.index.vectors import forget_vectors
 from memwell.pipeline.llm.answers import forget_answers
+from memwell.pipeline.ltm.database import as_array, read
 from memwell.pipeline.mtm.retained import forget_retained
 from memwell.pipeline.refresh import refresh
+from memwell.pipeline.rounds.sync import unfollow
 from memwell.pipeline.stm.codec import decode
 from memwell.pipeline.stm.rejects import content_id
 from memwell.pipeline.store import Store
@@ -45,7 +50,25 @@ class Plan:
         return not (self.event_ids or self.unreadable or self.retained)
 
 
+def with_evidence(store: Store, ids: list[str]) -> list[str]:
+    """The ids, and every event that states a fact among them. A fact lists only its first few."""
+    if not ids:
+        return []
+    consolidate(store, llm=False)
+    query = (
+        "SELECT DISTINCT event FROM citations JOIN claims ON claims.number = claim "
+        "WHERE fact IN (SELECT value FROM json_each(?))"
+    )
+    cited = read(store, lambda database: list(database.execute(query, (as_array(ids),))), [])
+    return [*ids, *(event_id for (event_id,) in cited)]
+
+
 def plan_forgetting(store: Store, unwanted: Unwanted) -> Plan:
+    with settled_upkeep(store):  # Or an event could be caught between the log and its digest.
+        return _plan(store, unwanted)
+
+
+def _plan(store: Store, unwanted: Unwanted) -> Plan:
     plan = Plan(unwanted)
     for partition in filter(unwanted.selection.may_match, store.log.partitions().values()):
         if not store.log.files.archive_is_whole(partition.name):
@@ -64,8 +87,7 @@ def plan_forgetting(store: Store, unwanted: Unwanted) -> Plan:
 
 
 def forget(store: Store, plan: Plan) -> None:
-    with upkeep_lock(store):
-        _finish(store)
+    with settled_upkeep(store):
         saved = {
             "unwanted": asdict(plan.unwanted),
             "event_ids": list(plan.event_ids),
@@ -73,6 +95,15 @@ def forget(store: Store, plan: Plan) -> None:
         }
         write_file(_plan_path(store), jsonio.dumps(saved))
         _finish(store)
+
+
+@contextmanager
+def settled_upkeep(store: Store) -> Iterator[None]:
+    """Hold the upkeep lock, with any interrupted forget or expiry completed."""
+    with upkeep_lock(store):
+        _finish(store)
+        finish_expiry(store)
+        yield
 
 
 def is_unfinished(store: Store) -> bool:
@@ -93,6 +124,8 @@ def _finish(store: Store) -> None:
     saved = jsonio.loads(path.read_bytes())
     plan = Plan(Unwanted(**saved["unwanted"]), set(saved["event_ids"]), set(saved["partitions"]))
     finish_expiry(store)
+    if name := plan.unwanted.whole_name:
+        unfollow(store, name)
     _purge_log(store, plan)
     _forget_retained(store, plan.unwanted, dry_run=False)
     refresh(store, rebuild=True, llm=False)

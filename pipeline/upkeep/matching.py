@@ -1,13 +1,14 @@
 """Decides what `forget` applies to."""
 
+import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
-from unicodedata import normalize
 
 from memwell.pipeline.event import MemoryEvent, label
+from memwell.pipeline.mtm.retained import fold
 from memwell.pipeline.stm.select import Selection
 from memwell.pipeline.times import read_time
 
@@ -31,9 +32,16 @@ class Unwanted:
         since, until = (read_time(each) if each else None for each in (self.since, self.until))
         return Selection(since=since, until=until, project=self.project)
 
+    @property
+    def whole_name(self) -> str | None:
+        """What a path holds if all that came from there is to go, and not just some of it."""
+        if self.ids or self.source or self.since or self.until or (self.text and self.project):
+            return None
+        return self.text or (self.project and f"/{self.project}")
+
     def matches(self, event: MemoryEvent) -> bool:
         return (
-            (not self.ids or event.id in self.ids)
+            (not self.ids or event.id in self._id_set)
             and (not self.source or label(event, "source") == self.source)
             and self.selection.matches(event)
             and (not self.text or self._is_in("\0".join(_strings(event.to_dict(), top=True))))
@@ -50,11 +58,15 @@ class Unwanted:
         )
 
     def _is_in(self, text: str) -> bool:
-        return self._folded in _fold(text)
+        return self._folded in fold(text)
+
+    @cached_property
+    def _id_set(self) -> frozenset[str]:
+        return frozenset(self.ids)
 
     @cached_property
     def _folded(self) -> str:
-        return _fold(self.text or "")
+        return fold(self.text or "")
 
 
 def torn_event_id(raw: str) -> str | None:
@@ -63,13 +75,7 @@ def torn_event_id(raw: str) -> str | None:
     return found[1] if found else None
 
 
-def _fold(text: str) -> str:
-    return normalize("NFC", text).casefold()
-
-
 def _unescape(found: re.Match[str]) -> str:
-    import json
-
     return str(json.loads(f'"{found[0]}"'))
 
 

@@ -7,6 +7,8 @@ from zlib import crc32
 
 from memwell.pipeline.disk import sync, write_file
 from memwell.pipeline.identity import id_key
+from memwell.pipeline.index.vectors import forget_vectors
+from memwell.pipeline.llm.answers import forget_answers
 from memwell.pipeline.mtm.retained import freeze
 from memwell.pipeline.stm.codec import decode
 from memwell.pipeline.stm.partition import ARCHIVE, Partition
@@ -76,11 +78,15 @@ def unfinished_expiry(store: Store) -> dict[str, Path]:
 def finish_expiry(store: Store) -> None:
     """Swap events for their pending digests. After a crash, doing it again completes it."""
     pending = unfinished_expiry(store)
+    # The digests hold the model's facts. Once the ids are gone, `forget` could not find the rest.
+    worded = (name for name in pending if not name.endswith("/sensor"))
+    if ids := {id for name in worded for id in _frozen_ids(store, name, pending[name])}:
+        forget_answers(store, ids, None)
+        forget_vectors(store, ids)
 
     def swap(name: str) -> None:
         path = pending[name]
-        size, checksum = map(int, path.name.split(".")[2].split("-"))
-        if expired := _frozen_keys(store, name, size, checksum):
+        if expired := set(map(id_key, _frozen_ids(store, name, path))):
             store.log.bury(expired)
             keep_lines(store.log.files, name, lambda line: _is_late(line, expired))
         path.replace(path.with_suffix(""))
@@ -89,17 +95,18 @@ def finish_expiry(store: Store) -> None:
     in_turns(store, list(pending), swap)
 
 
-def _frozen_keys(store: Store, name: str, size: int, checksum: int) -> set[int]:
+def _frozen_ids(store: Store, name: str, digest: Path) -> list[str]:
     """The ids that a digest stands for, or none if they are gone already."""
-    keys, seen, running = set(), 0, 0
+    size, checksum = map(int, digest.name.split(".")[2].split("-"))
+    ids, seen, running = [], 0, 0
     for line in store.log.files.lines(name):
         if seen >= size:
             break
         seen += len(line)
         running = crc32(line, running)
         if event := decode(line):
-            keys.add(id_key(event.id))
-    return keys if (seen, running) == (size, checksum) else set()
+            ids.append(event.id)
+    return ids if (seen, running) == (size, checksum) else []
 
 
 def _is_late(line: bytes, expired: set[int]) -> bool:

@@ -9,21 +9,24 @@ from pathlib import Path
 from memwell.pipeline import jsonio
 from memwell.pipeline.consolidate import is_stale
 from memwell.pipeline.database import delete_database
-from memwell.pipeline.errors import BadRecord
+from memwell.pipeline.errors import BadRecord, MemwellError
 from memwell.pipeline.identity import id_key
 from memwell.pipeline.index import search
 from memwell.pipeline.mtm.read import summary_days
+from memwell.pipeline.mtm.retained import read_retained
 from memwell.pipeline.refresh import refresh
 from memwell.pipeline.stm.codec import decode
 from memwell.pipeline.stm.partition import ARCHIVE, PLAIN, Partition
 from memwell.pipeline.stm.rejects import Reject
 from memwell.pipeline.store import Store
-from memwell.pipeline.upkeep.forget import finish_forgetting, is_unfinished
-from memwell.pipeline.upkeep.retention import finish_expiry, unfinished_expiry
+from memwell.pipeline.upkeep.backup import is_half_restored
+from memwell.pipeline.upkeep.forget import is_unfinished, settled_upkeep
+from memwell.pipeline.upkeep.retention import unfinished_expiry
 from memwell.pipeline.upkeep.rewrite import in_turns, keep_lines, upkeep_lock
 
 _REPAIR = "run `memwell verify --repair`"
 _REFILL = f"{_REPAIR}, then ingest the source or a backup's stm/ folder to bring back what is lost"
+_RESTORE = "run the same `memwell restore` again"
 _REBUILD = "run `memwell reindex`"
 _FROM_BACKUP = "copy this file from a backup, or delete it and lose what it held"
 
@@ -38,9 +41,11 @@ class Problem:
 
 def verify(store: Store) -> list[Problem]:
     problems = []
-    if is_unfinished(store):
-        problems.append(Problem(str(store.home), "a forget was interrupted", _REPAIR))
-    with upkeep_lock(store):
+    with upkeep_lock(store):  # So that work in progress is not taken for interrupted.
+        if is_half_restored(store):
+            problems.append(Problem(str(store.home), "a restore was interrupted", _RESTORE))
+        if is_unfinished(store):
+            problems.append(Problem(str(store.home), "a forget was interrupted", _REPAIR))
         if unfinished_expiry(store):
             problems.append(Problem(str(store.home), "an expiry was interrupted", _REPAIR))
         store.log.reconcile()
@@ -70,9 +75,7 @@ def repair(store: Store, problems: list[Problem]) -> None:
         else:
             seen.update(event.id for event in map(decode, files.lines(name)) if event)
 
-    finish_forgetting(store)
-    with upkeep_lock(store):
-        finish_expiry(store)
+    with settled_upkeep(store):
         in_turns(store, list(store.log.partitions()), mend)
         with store.log.rewriting():
             store.log.close()
@@ -106,8 +109,10 @@ def _check_partition(store: Store, partition: Partition, seen: set[int]) -> Iter
 
 def _check_kept_files(store: Store) -> Iterator[Problem]:
     for path in sorted((store.home / "retained").glob("*.json")):
-        if cause := _json_fault(path):
-            yield Problem(str(path), cause, _FROM_BACKUP)
+        try:
+            read_retained(path)
+        except MemwellError:
+            yield Problem(str(path), "this digest of expired events is unreadable", _FROM_BACKUP)
     for folder, remedy in (("llm", _FROM_BACKUP), ("ltm", _REBUILD)):
         for path in sorted((store.home / folder).glob("*.sqlite")):
             if cause := _database_fault(path):

@@ -2,6 +2,8 @@ import io
 import os
 import random
 import shutil
+import subprocess
+import sys
 import tarfile
 import threading
 
@@ -111,3 +113,33 @@ def test_derived_data_is_rebuilt_from_the_log(home, folder, fault):
                 path.write_bytes(b"garbage!" * 600)
         assert "memwell reindex" in memwell("verify", status=1).stdout
     assert answers() == before
+
+
+def test_a_killed_restore_is_reported_and_can_be_repeated(memory):
+    memory.log_many(said(f"day {n}", f"2025-01-0{n}") for n in range(1, 5))
+    memwell("backup", "all.tar.gz")
+    script = """if True:
+        import os
+        from memwell.flows.app.cli.main import main
+        replace = os.replace
+        def replace_and_die(old, new):
+            replace(old, new)
+            if "copy/stm/" in str(new):
+                os.kill(os.getpid(), 9)
+        os.replace = replace_and_die
+        main(["restore", "all.tar.gz", "--home", "copy"])
+    """
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True).returncode == -9
+    assert "restore was interrupted" in memwell("verify", "--home", "copy", status=1).stdout
+    assert memwell_json("restore", "all.tar.gz", "--home", "copy")["events"] == 4
+    memwell("verify", "--home", "copy")
+
+
+def test_a_missing_backup_is_named():
+    assert "no file gone.tar.gz" in memwell("restore", "gone.tar.gz", status=1).stderr
+
+
+def test_a_digest_of_the_wrong_shape_is_found(memory, home):
+    (home / "retained").mkdir()
+    (home / "retained/2025-01-01.sensor.1-1.json").write_text("{}")
+    assert "unreadable" in memwell("verify", status=1).stdout

@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from tests.llm_standin import StandIn
 from tests.support import files_holding, memwell, memwell_json, said, stored
 
 LABELS = {"project": "okapiproject", "source": "diary"}
@@ -94,3 +95,60 @@ def test_a_forget_that_is_killed_is_finished_by_the_next(source, home, fatal_cal
     memwell("forget", "--id", "unrelated", "--yes")
     assert files_holding(home, "zanzibar") == []
     assert [event["id"] for event in stored()] == ["near", "kept"]
+
+
+def test_a_fact_goes_with_every_event_that_repeats_it(memory, home):
+    memory.log_many(said("I live in Zanzibarville.", f"2025-01-{n:02}") for n in range(1, 29))
+    (fact,) = memory.search_facts()
+    memory.log_many([said("I live in Zanzibarville.", "2025-02-01"), KEPT])
+    assert memwell_json("forget", "--id", fact.id, "--yes")["forgotten"] == 29
+    assert files_holding(home, "zanzibar") == []
+
+
+def test_text_is_matched_across_line_breaks(memory, home):
+    memory.log_many([said("Meet me at Okapi\n  Lane tonight"), KEPT])
+    memory.consolidate()
+    assert files_holding(home, "okapi lane")
+    assert memwell_json("forget", "--match", "okapi lane", "--yes")["forgotten"] == 1
+    assert files_holding(home, "okapi") == []
+
+
+@pytest.mark.parametrize("expire", [False, True])
+def test_it_reaches_a_models_answers_and_vectors(memory, home, configure, expire):
+    text = "Home these days is Zanzibarville"
+    memory.log_many([said(text, "2025-01-10", id="okapi-event", project="trip")])
+    fact = {"message": 1, "quote": text, "predicate": "lives in", "value": "Zanzibarville"}
+    with StandIn({"facts": [fact]}) as llm:
+        configure(
+            f'[semantic]\nmodel = "m"\nbase_url = "{llm.url}"\n'
+            "[retention.expire_after_days]\nconversation = 30"
+        )
+        memwell("consolidate", "--direct", env=llm.env)
+    assert any(name.startswith("llm/") for name in files_holding(home, "zanzibar"))
+    assert any("vectors" in name for name in files_holding(home, "okapi-event"))
+    if expire:
+        memwell("retention")
+        memwell("reindex", "--direct", status=None)
+        assert [fact.value for fact in memory.search_facts()] == ["Zanzibarville"]
+    memwell("forget", "--project", "trip", "--yes")
+    assert files_holding(home, "zanzibar") == files_holding(home, "okapi-event") == []
+
+
+def test_it_finds_an_event_whose_expiry_was_interrupted(source, home, configure):
+    configure("[retention.expire_after_days]\nconversation = 30")
+    memwell("retention")
+    for digest in list(home.glob("retained/*.json")):
+        digest.rename(f"{digest}.pending")
+    memwell("forget", "--match", "zanzibar", "--yes")
+    assert files_holding(home, "zanzibar") == []
+
+
+def test_a_rounds_folder_is_followed_until_its_whole_project_goes(home):
+    record = "rounds", "record", "--project", "okapiproject", "--kind", "plan", "--title"
+    memwell(*record, "Old", "--ts", "2025-01-01T10:00:00Z", stdin="first")
+    memwell(*record, "New", stdin="second")
+    memwell("forget", "--project", "okapiproject", "--until", "2025-02-01", "--yes")
+    assert "state/rounds.json" in files_holding(home, "okapiproject")
+    assert "round file" in memwell("forget", "--project", "okapiproject", "--yes").stdout
+    assert memwell_json("recall", "second")["hits"] == []
+    assert files_holding(home, "okapiproject") == []

@@ -12,11 +12,10 @@ from memwell.flows.app.cli.options import add_json, add_project, add_time_range
 from memwell.flows.app.cli.output import confirm, local_time, note, print_json
 from memwell.pipeline.errors import UsageError
 from memwell.pipeline.event_text import event_text
-from memwell.pipeline.ltm.read import get_fact
 from memwell.pipeline.plaintext import one_line, plural, printable
 from memwell.pipeline.store import Store
 from memwell.pipeline.times import format_time, parse_bound
-from memwell.pipeline.upkeep.forget import Plan, finish_forgetting, forget, plan_forgetting
+from memwell.pipeline.upkeep.forget import Plan, forget, plan_forgetting, with_evidence
 from memwell.pipeline.upkeep.matching import Unwanted
 
 EXAMPLES = """
@@ -40,7 +39,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     with Store(args.home) as store:
-        finish_forgetting(store)
         plan = plan_forgetting(store, _unwanted(args, store))
         if not plan.is_empty:
             _preview(plan, store.zone)
@@ -80,9 +78,8 @@ def _unwanted(args: argparse.Namespace, store: Store) -> Unwanted:
         )
     since = parse_bound(args.since, store.zone)
     until = parse_bound(args.until, store.zone, end=True)
-    facts = filter(None, (get_fact(store, printable(each)) for each in args.id))
     return Unwanted(
-        ids=[*args.id, *(event_id for fact in facts for event_id in fact.event_ids)],
+        ids=with_evidence(store, list(map(printable, args.id))),
         text=args.match,
         project=args.project,
         source=args.source,
