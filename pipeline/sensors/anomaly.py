@@ -21,6 +21,7 @@ STUCK_HOURS = 6
 _RARE_EPISODES = 2  # What has happened no more often than this in the history is still abnormal.
 _RARE_SHARE = 0.15  # Unless it has filled more than this share of the days.
 _UNEXPLAINED = 0.2  # The share of a score that similar days must leave unaccounted for.
+_STATE_SHARE = 0.2  # Of its size and of its day, for a value to be a state of a switch.
 _DOUBT_DAYS = 3  # A history of this many days would double every margin.
 
 
@@ -131,7 +132,17 @@ def _least_margin(past: Past) -> float:
     swing = median(max(day.high.values()) - min(day.low.values()) for day in days)
     values = sorted({value for day in days for value in (*day.low.values(), *day.high.values())})
     step = min((b - a for a, b in pairwise(values)), default=0.02 * abs(values[0]))
+    if _is_switch(values, past.middle):
+        return step / 2  # The way from off to on is no limit of its precision.
     return max(0.05 * swing, 1.5 * step, 1e-9 * abs(values[-1]))
+
+
+def _is_switch(values: list[float], mean: float) -> bool:
+    """Whether a series has two states, far apart, and spends a good part of a day in each."""
+    low, high = values[0], values[-1]
+    far_apart = high - low > _STATE_SHARE * max(abs(low), abs(high))
+    shared = min(mean - low, high - mean) > _STATE_SHARE * (high - low)
+    return len(values) == 2 and far_apart and shared
 
 
 def _stuck_hours(past: Past) -> list[int]:

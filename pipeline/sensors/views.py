@@ -42,6 +42,18 @@ def _for_the_hour(past: Past, age: int, side: int) -> ByHour:
     return _excess(past.day(age).edge(side), [day.edge(side) for day in past.alike(age)], side)
 
 
+def _in_quiet_hours(past: Past, age: int, side: int) -> ByHour:
+    """Activity at a time that is always quiet, which the busy hours' noise would hide."""
+    if side < 0:
+        return {}
+    highs, middle = [day.high for day in past.alike(age)], past.middle
+    return {
+        hour: excess
+        for hour, excess in _excess(past.day(age).high, highs, side).items()
+        if all(high.get(h, middle) <= middle for high in highs for h in (hour - 1, hour, hour + 1))
+    }
+
+
 def _for_hours(past: Past, age: int, side: int) -> ByHour:
     """Six hours running, against similar days."""
     excess = _excess(past.day(age).mean, [day.mean for day in past.alike(age)], side)
@@ -61,6 +73,7 @@ VIEWS = (
     View(_extreme, 0.6, 1.3),
     View(_level, 0.8, 0.8, spans_days=True),
     View(_for_the_hour, 1.2, 1.8),
+    View(_in_quiet_hours, 2.5, 2.5),
     View(_for_hours, 2.0, 2.0),
     View(_jump, 2.5, 2.5),
 )

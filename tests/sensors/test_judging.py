@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from datetime import UTC, datetime, timedelta
+from random import Random
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -139,6 +140,20 @@ def test_a_usual_value_at_the_wrong_hour():
     assert f"{claim.predicate} {claim.value}".startswith(
         "was unusually high at 24 °C on 2026-03-27 03:00 (usually about 15."
     )
+
+
+def test_a_square_wave_that_misses_a_day():
+    values = [80 if 9 <= n % 24 < 18 and n // 24 != 30 else 20 for n in range(24 * 40)]
+    [claim] = claims(every(60, values))
+    assert claim.predicate == "was unusually low" and claim.timestamp.startswith("2026-04-01")
+
+
+def test_a_busy_door_in_the_night():
+    rng = Random(0)
+    visits = [rng.randint(2, 14) if 8 <= n % 24 < 18 else 0 for n in range(24 * 40)]
+    visits[24 * 35 + 2] = 12
+    [claim] = claims(every(60, visits))
+    assert claim.value.startswith("at 12 °C on 2026-04-06 02:00")
 
 
 def test_counters_may_start_again():
