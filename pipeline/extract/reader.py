@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from memwell.pipeline.event import MemoryEvent
@@ -22,6 +23,7 @@ from memwell.pipeline.extract.words import Word, spelled, split_words, vocabular
 from memwell.pipeline.fact import Claim
 
 MAX_QUOTE_CHARS = 240  # A longer sentence is quoted by the clause.
+_OPENING_CHARS = 60
 _SELF = ("i", "we", "my", "call", "name")
 _LIMITS = {"action": ("for", "in", "on", "when", "while", "before"), "tools": ("for",)}
 
@@ -47,9 +49,8 @@ class Reader:
         self._candidates = self._rules.sieve.candidates(vocabulary(text))
         if not self._candidates or not (words := self._statement(sentence)):
             return []
-        if heading:
-            return self._item(words, sentence, heading)
-        return self._clauses(words, sentence)
+        claims = self._item(words, sentence, heading) if heading else self._clauses(words, sentence)
+        return [claim for claim in claims if not self._is_passing(claim, words)]
 
     def unsettled(self) -> Iterator[Sentence]:
         """The sentences that give the rules no fact, each cut to the part that it asserts."""
@@ -62,6 +63,19 @@ class Reader:
                 if not any(map(str.isalnum, sentence.masked[end:])):
                     end = len(sentence.text)
                 yield Sentence(sentence.start, sentence.text[:end], sentence.masked[:end])
+
+    def _is_passing(self, claim: Claim, sentence: list[Word]) -> bool:
+        """A step in troubleshooting, or a requirement of something that the message asks for."""
+        if claim.kind == "decision":
+            return bool(self._rules.listed("attempt").anywhere.search(spelled(sentence)))
+        if claim.predicate != "instructs" or not self._opens_with_commission:
+            return False
+        return not self._rules.listed("lasting").anywhere.search(spelled(sentence))
+
+    @cached_property
+    def _opens_with_commission(self) -> bool:
+        opening = spelled(split_words(self._message[:_OPENING_CHARS], 0))
+        return bool(self._rules.listed("commission").regex.match(opening))
 
     def _statement(self, sentence: Sentence) -> list[Word]:
         words = split_words(sentence.masked, sentence.start)

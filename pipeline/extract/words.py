@@ -42,6 +42,8 @@ _FILLERS = word_set(
     "sorta actively secretly naturally "
     "desperately urgently thoroughly originally exclusively strictly successfully"
 )
+# This "still" is what tells a task from a request.
+_LEFT_OVER = re.compile(r"still (?:(?:need|have|got) to|gotta) ", re.IGNORECASE)
 _BEFORE_FILLER = AUXILIARIES | word_set("i we not us")
 
 
@@ -59,7 +61,8 @@ def split_words(masked: str, offset: int = 0) -> list[Word]:
         start, end = token.span()
         text, pause = token[0].lower(), masked[position:start].strip(_NOT_A_PAUSE)
         position = end
-        if text in _FILLERS and previous in _BEFORE_FILLER and not pause:
+        is_filler = text in _FILLERS and previous in _BEFORE_FILLER and not pause
+        if is_filler and not _LEFT_OVER.match(masked, start):
             continue
         if text.endswith("'s") and masked.startswith(" name", end):  # "my dog's name"
             text = text[:-2]
