@@ -39,6 +39,7 @@ def test_labelled_sets_meet_the_targets(path):
         ),
         ("I love jazz and tea but hate golf lol", ["likes jazz", "likes tea", "dislikes golf"]),
         ("I prefer short, clear names", ["prefers short, clear names"]),
+        ("We need to rotate the staging certs.", ["needs to rotate the staging certs"]),
         ("Never deploy on Fridays.", ["instructs Never deploy on Fridays"]),
         ("In tests, never mock the clock", ["instructs never mock the clock in tests"]),
         ("For auth we picked Clerk", ["chose Clerk for auth"]),
