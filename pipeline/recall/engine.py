@@ -3,6 +3,7 @@
 import sqlite3
 from contextlib import suppress
 from dataclasses import replace
+from datetime import datetime
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -14,25 +15,27 @@ from memwell.pipeline.index.events import EVENTS
 from memwell.pipeline.index.knowledge import KNOWLEDGE
 from memwell.pipeline.index.shelf import Damaged, Shelf, noticing_damage
 from memwell.pipeline.index.snapshot import Snapshot
-from memwell.pipeline.ltm.read import revision
+from memwell.pipeline.ltm.read import get_fact, revision
 from memwell.pipeline.recall.candidates import SHORTLIST, find_candidates
 from memwell.pipeline.recall.filters import event_filters, knowledge_filters, time_filters
 from memwell.pipeline.recall.finds import Find, find_of, finish
 from memwell.pipeline.recall.hit import RELEVANT, Question, Recollection
 from memwell.pipeline.recall.inquiry import Inquiry, read_question
 from memwell.pipeline.recall.measures import measurements
-from memwell.pipeline.recall.merge import merge
+from memwell.pipeline.recall.merge import DIRECT, merge
 from memwell.pipeline.recall.rank import rank
 from memwell.pipeline.recall.timeline import happenings
 from memwell.pipeline.rounds.sync import is_outdated, sync_rounds
 from memwell.pipeline.store import Store
-from memwell.pipeline.times import now
+from memwell.pipeline.times import now, read_time
 
 if TYPE_CHECKING:
     from memwell.pipeline.recall.meaning import Meanings
 
 # What is offered in place of a missing phrase or an empty day is never more than a guess.
 _GUESS = 0.25
+# Kinds of fact that belong to their moment, and are no state that lasts.
+_HAPPENINGS = ("decision", "task", "note", "github", "anomaly")
 # A log this small is consolidated in a moment, so its facts need not wait for the daemon.
 _SMALL_BYTES, _SMALL_PARTITIONS = 1 << 19, 200
 
@@ -131,6 +134,8 @@ class Recaller:
                 candidates = find_candidates(known, inquiry, filters, question.k)
                 ranked = rank(candidates, inquiry, question.k)
                 layers[layer] = [find_of(each, layer, known) for each in ranked]
+        if question.wants("ltm") and known.size and inquiry.period and inquiry.period.since:
+            layers["ltm"][:0] = self._already_true(inquiry, known, inquiry.period.since)
         if question.wants("stm"):
             filters = event_filters(question, events) + window
             candidates = find_candidates(events, inquiry, filters, max(SHORTLIST, kept))
@@ -140,6 +145,20 @@ class Recaller:
             layers["stm"] = self._standing([find_of(each, "stm", events) for each in ranked])
         measured = measurements(store, inquiry) if question.wants("mtm") else []
         return measured + merge(store, inquiry, *layers.values())
+
+    def _already_true(self, inquiry: Inquiry, known: Snapshot, since: datetime) -> list[Find]:
+        """States that began earlier and still held: "where did I live last month?"."""
+        timeless, k = replace(inquiry, period=None), inquiry.question.k
+        filters = knowledge_filters(inquiry.question, "ltm") + time_filters(None, since)
+        ranked = rank(find_candidates(known, timeless, filters, k), timeless, k)
+        return [
+            find_of(each, "ltm", known)
+            for each in ranked
+            if each.confidence >= DIRECT
+            and (fact := get_fact(self._store, each.row.id))
+            and fact.kind not in _HAPPENINGS
+            and not (fact.valid_to and read_time(fact.valid_to) <= since)
+        ]
 
     def _happenings(
         self, inquiry: Inquiry, events: Snapshot, known: Snapshot, window: list[Query]

@@ -15,7 +15,7 @@ from memwell.pipeline.store import Store
 from memwell.pipeline.times import read_time
 
 # A fact is direct when it is this sure, and holds nearly as much of the question as any event.
-_DIRECT, _NEARLY = 0.5, 0.9
+DIRECT, _NEARLY = 0.5, 0.9
 _MOST_DIRECT = 3
 _SUMMARY_SHARE = 0.5
 # An event adds nothing to a fact that has this share of its words.
@@ -29,7 +29,7 @@ def merge(
 ) -> list[Find]:
     """Direct facts first, each above its evidence; then the rest by score."""
     facts = _best_of_each_quote(inquiry, [find for find in facts if _load_fact(store, find)])
-    bar = max(_DIRECT, _NEARLY * max((find.hit.confidence for find in events), default=0))
+    bar = max(DIRECT, _NEARLY * max((find.hit.confidence for find in events), default=0))
     ordered = []
     for find in [find for find in facts if find.hit.confidence >= bar][:_MOST_DIRECT]:
         ordered += [find, *[e for e in events if e.hit.id in find.hit.event_ids][:1]]

@@ -75,3 +75,11 @@ def test_neither_a_sentences_other_facts_nor_summaries_pad_the_hits(memory):
 
 def test_a_budget_too_small_is_not_called_an_empty_memory():
     assert "No hit fits in 3 tokens" in memwell("recall", "dog", "--budget", 3).stdout
+
+
+def test_a_state_answers_for_any_time_at_which_it_held(memory):
+    for when, city in (("today", "Berlin"), ("last week", "Berlin"), ("on 3 March 2025", "Lisbon")):
+        best = memory.recall(f"where did I live {when}")[0]
+        assert city in best.text
+        assert best.confidence >= 0.5
+    assert all(hit.confidence < 0.3 for hit in memory.recall("what did we decide last week"))
