@@ -8,7 +8,8 @@ from memwell.pipeline.errors import BadRecord, UsageError
 _OFFSET = re.compile(r"(?:UTC|GMT)?\s*([+-])([01]?\d|2[0-3])(?::?([0-5]\d))?", re.IGNORECASE)
 _AGO = re.compile(r"(\d{1,6})\s*(m|min|minute|h|hour|d|day|w|week)s?(?:\s+ago)?")
 _UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
-_STORED = re.compile(r"[1-8]\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d{3}|\.\d{6})?(?<!000)Z", re.ASCII)
+# The stored forms, by length: every third character from the fifth, which are the separators.
+_STORED = {20: "--T::Z", 24: "--T::.", 27: "--T::."}
 # Leaves room for arithmetic on any stored day, in any zone.
 _YEARS = range(1000, 9001)
 
@@ -39,7 +40,8 @@ def normalize_time(value: object, zone: tzinfo) -> str:
     """The stored form of ISO text, an epoch number or a datetime; `zone` serves if it has none."""
     try:
         if isinstance(value, str):
-            if _STORED.fullmatch(value):
+            shaped = _STORED.get(len(value)) == value[4:20:3] and "1000" < value < "9001"
+            if shaped and value[-1] == "Z" and value[-4:] != "000Z":
                 datetime.fromisoformat(value)  # It may still be the 30th of February.
                 return value
             moment = _from_text(value.strip())

@@ -35,11 +35,12 @@ class Fingerprint:
     """Of a file's first bytes and those before a place: names and inodes prove nothing."""
 
     def __init__(self, first: bytes = b"", last: bytes = b"") -> None:
-        self._first, self._last = first, last
+        self._first, self._last = first, bytearray(last)
 
     def add(self, raw: bytes) -> None:
         self._first += raw[: WINDOW_BYTES - len(self._first)]
-        self._last = (self._last + raw)[-WINDOW_BYTES:]
+        self._last += raw
+        del self._last[:-WINDOW_BYTES]
 
     def digest(self) -> str:
         return xxh3_64_hexdigest(self._first) + xxh3_64_hexdigest(self._last)

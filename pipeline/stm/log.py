@@ -92,9 +92,6 @@ class Log:
             if event := decode(line):
                 yield offset, event
 
-    def read_at(self, name: str, offset: int) -> MemoryEvent | None:
-        return decode(next(self.files.lines(name, offset), b""))
-
     def get(self, event_id: str) -> MemoryEvent | None:
         name = self._read(lambda ledger: ledger.locate(id_key(event_id)))
         needle = jsonio.dumps(event_id)
