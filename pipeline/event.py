@@ -27,13 +27,13 @@ MAX_NAME_LENGTH = 512
 _FIELDS = frozenset(("id", "timestamp", "type", "data", "metadata"))
 
 
-@dataclass(kw_only=True)  # No slots: orjson writes a `__dict__` several times faster.
+@dataclass  # No slots: orjson writes a `__dict__` several times faster.
 class MemoryEvent:
     """Something that was said, shipped or measured. An empty id or timestamp is set on logging."""
 
     id: str = ""
     timestamp: str = ""
-    type: str
+    type: str = ""
     data: Any = None
     metadata: dict[str, Any] = field(default_factory=dict)
 
@@ -91,9 +91,7 @@ def parse_event(
         event_id = ids.next(content or jsonio.dumps(record)) if timed else random_id()
     if not _FIELDS.issuperset(record):
         metadata = {key: record[key] for key in record if key not in _FIELDS} | metadata
-    return MemoryEvent(
-        id=event_id, timestamp=timestamp, type=type_, data=record.get("data"), metadata=metadata
-    )
+    return MemoryEvent(event_id, timestamp, type_, record.get("data"), metadata)
 
 
 def _name(value: object, key: str) -> str:

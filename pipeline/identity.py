@@ -38,7 +38,7 @@ class ContentIds:
     def next(self, content: bytes) -> str:
         digest = xxh3_64_digest(content)
         bucket = self._seen[digest[:2]]
-        if digest not in bucket:
+        if bucket.find(digest) < 0:  # `in` is slower: it first tries the bytes as a number.
             bucket += digest
             return digest.hex()
         self._repeats[digest] += 1

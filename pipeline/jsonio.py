@@ -23,7 +23,7 @@ def loads(raw: bytes) -> Any:
     with their own spelling. A lone surrogate is kept for the log to mend.
     """
     shape = raw.translate(_SHAPES)
-    if _HUGE_INTEGER in shape:
+    if shape.find(_HUGE_INTEGER) >= 0:
         value = _loads_exactly(raw)
     else:
         try:

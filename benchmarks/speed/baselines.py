@@ -34,9 +34,9 @@ ruleset(name="copy") {{
 
 def bare_loop_cpu_seconds(source: Path) -> float:
     target = source.with_name("copy.jsonl")
-    best = min(cost(sys.executable, "-c", _BARE_LOOP, source, target).cpu_seconds for _ in range(3))
+    used = cost(sys.executable, "-c", _BARE_LOOP, source, target)
     target.unlink()
-    return best
+    return used.cpu_seconds
 
 
 def python_start_seconds() -> float:

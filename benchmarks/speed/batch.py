@@ -1,6 +1,7 @@
 """Ingesting, consolidating and recalling at one size of store."""
 
 import shutil
+import statistics
 import time
 from pathlib import Path
 
@@ -24,14 +25,16 @@ def measure_size(folder: Path, size: int) -> Figures:
 
 
 def _ingesting(source: Path, home: Path, size: int) -> Figures:
-    bare = baselines.bare_loop_cpu_seconds(source)
+    # The loop runs between all the others, since a shared machine's speed drifts.
+    loops, appends = [baselines.bare_loop_cpu_seconds(source)], []
     rsyslog = baselines.rsyslog_cpu_seconds(source, size)
-    appends = []
     for _ in range(3):
+        loops.append(baselines.bare_loop_cpu_seconds(source))
         appends.append(memwell(home, "ingest", source, "--no-index"))
         shutil.rmtree(home)
-    append = min(appends)
+    loops.append(baselines.bare_loop_cpu_seconds(source))
     ingest = memwell(home, "ingest", source)
+    bare, append = statistics.median(loops), sorted(appends)[1]
     return {
         "Bytes an event": source.stat().st_size / size,
         "Bare orjson loop, events per CPU s": size / bare,
@@ -47,16 +50,14 @@ def _ingesting(source: Path, home: Path, size: int) -> Figures:
 
 def _consolidating(home: Path) -> Figures:
     consolidate = memwell(home, "consolidate", "--direct")
-    reindex = memwell(home, "reindex", "--direct")
-    as_flow = memwell(home, "reindex")
+    reindex = memwell(home, "reindex")
     source_mb = megabytes(home.with_name("events.jsonl"))
     derived = megabytes(home / "mtm") + megabytes(home / "ltm")
     return {
         "consolidate --direct, s": consolidate.seconds,
         "consolidate --direct, peak MB": consolidate.peak_mb,
-        "reindex --direct, s": reindex.seconds,
-        "reindex --direct, peak MB": reindex.peak_mb,
-        "reindex as a flow, peak MB": as_flow.peak_mb,
+        "reindex as a flow, with Prefect's start, s": reindex.seconds,
+        "reindex as a flow, peak MB": reindex.peak_mb,
         "Disk against input: log": megabytes(home / "stm") / source_mb,
         "Disk against input: search index": megabytes(home / "index") / source_mb,
         "Disk against input: summaries and facts": derived / source_mb,

@@ -14,8 +14,8 @@ from memwell.pipeline.errors import BadRecord
 from memwell.pipeline.stm.rejects import Reject
 
 WINDOW_BYTES = 1 << 19
-BATCH_EVENTS = 10_000
-BATCH_BYTES = 4 << 20
+BATCH_EVENTS = 25_000  # A commit rewrites most of the ledger, however few ids it adds.
+BATCH_BYTES = 8 << 20
 TOO_LONG = f"the record is larger than {jsonio.MAX_RECORD_BYTES >> 20} MiB; split it"
 
 

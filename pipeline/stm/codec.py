@@ -58,13 +58,8 @@ def decode(line: bytes) -> MemoryEvent | None:
     """The event on a line, or None if the line is damaged."""
     try:
         record = jsonio.loads(line)
-        event = MemoryEvent(
-            id=record["id"],
-            timestamp=normalize_time(record["timestamp"], UTC),
-            type=record["type"],
-            data=record["data"],
-            metadata=record.get("metadata") or {},
-        )
+        timestamp, metadata = normalize_time(record["timestamp"], UTC), record.get("metadata") or {}
+        event = MemoryEvent(record["id"], timestamp, record["type"], record["data"], metadata)
     except (BadRecord, KeyError, TypeError):
         return None
     whole = type(event.id) is str and type(event.type) is str and type(event.metadata) is dict

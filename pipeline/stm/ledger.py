@@ -79,7 +79,7 @@ class Ledger:
         self.database.execute("DELETE FROM partitions WHERE name = ?", (name,))
 
     def known(self, keys: list[int]) -> set[int]:
-        query = "SELECT ids.key FROM json_each(?) AS given JOIN ids ON ids.key = given.value"
+        query = "SELECT ids.key FROM json_each(?) AS given CROSS JOIN ids ON ids.key = given.value"
         return {key for (key,) in self.database.execute(query, (_json(keys),))}
 
     def add_keys(self, keys: list[int], number: int) -> None:
