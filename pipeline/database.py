@@ -11,7 +11,7 @@ from memwell.pipeline.disk import make_folder
 BUSY_SECONDS = 60
 
 
-def connect(path: Path, schema: str) -> sqlite3.Connection:
+def connect(path: Path, schema: str, *, page_bytes: int = 4096) -> sqlite3.Connection:
     """Open in WAL mode, so that readers never wait, and apply a `CREATE … IF NOT EXISTS` script.
 
     The connection autocommits; group writes with `transaction`. Deleted rows are zeroed.
@@ -21,6 +21,7 @@ def connect(path: Path, schema: str) -> sqlite3.Connection:
         path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
     )
     try:
+        database.execute(f"PRAGMA page_size={page_bytes}")
         _enter_wal_mode(database)
         database.executescript(f"PRAGMA synchronous=NORMAL; PRAGMA secure_delete=ON; {schema}")
     except sqlite3.Error:

@@ -109,6 +109,12 @@ def get_fact(store: Store, id: str) -> Fact | None:
     return read(store, lambda database: _get(database, id), None)
 
 
+def get_facts(store: Store, ids: list[str]) -> list[Fact | None]:
+    """As `get_fact` for each id, but opening the database once."""
+    missing: list[Fact | None] = [None] * len(ids)
+    return read(store, lambda database: [_get(database, id) for id in ids], missing) if ids else []
+
+
 def _get(database: Database, id: str) -> Fact | None:
     where = "id = (SELECT fact FROM claims WHERE claims.id = ?)"
     return next(iter(_load(database, where, (id,))), None) if id.isprintable() else None

@@ -77,6 +77,7 @@ class Recaller:
         if not self._is_small or (version := self._store.log.version()) == self._settled:
             return
         if revision(self._store) > version:  # Both are clocks. It spares a cold start the import.
+            self._settled = version
             return
         sizes = [partition.size for partition in self._store.log.partitions().values()]
         self._is_small = len(sizes) <= _SMALL_PARTITIONS and sum(sizes) <= _SMALL_BYTES

@@ -7,7 +7,7 @@ from itertools import islice
 
 from memwell.pipeline.fact import Fact
 from memwell.pipeline.index.terms import terms
-from memwell.pipeline.ltm.read import facts_citing, get_fact
+from memwell.pipeline.ltm.read import facts_citing, get_fact, get_facts
 from memwell.pipeline.recall.finds import Find
 from memwell.pipeline.recall.hit import RELEVANT, Hit
 from memwell.pipeline.recall.inquiry import Inquiry, plain_words
@@ -28,7 +28,7 @@ def merge(
     store: Store, inquiry: Inquiry, facts: list[Find], summaries: list[Find], events: list[Find]
 ) -> list[Find]:
     """Direct facts first, each above its evidence; then the rest by score."""
-    facts = _best_of_each_quote(inquiry, [find for find in facts if _load_fact(store, find)])
+    facts = _best_of_each_quote(inquiry, _with_facts(store, facts))
     bar = max(DIRECT, _NEARLY * max((find.hit.confidence for find in events), default=0))
     ordered = []
     for find in [find for find in facts if find.hit.confidence >= bar][:_MOST_DIRECT]:
@@ -48,11 +48,12 @@ def _place(find: Find) -> tuple[bool, float]:
     return find.hit.layer != "stm" and find.hit.confidence < RELEVANT, -find.hit.score
 
 
-def _load_fact(store: Store, find: Find) -> bool:
-    """The index may be a moment behind the facts."""
-    if fact := get_fact(store, find.hit.id):
-        find.fact, find.hit = fact, _fact_hit(fact, find.hit)
-    return bool(fact)
+def _with_facts(store: Store, finds: list[Find]) -> list[Find]:
+    """Those whose fact still exists: the index may be a moment behind."""
+    for find, fact in zip(finds, get_facts(store, [find.hit.id for find in finds]), strict=True):
+        if fact:
+            find.fact, find.hit = fact, _fact_hit(fact, find.hit)
+    return [find for find in finds if find.fact]
 
 
 def _best_of_each_quote(inquiry: Inquiry, finds: list[Find]) -> list[Find]:

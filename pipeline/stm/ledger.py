@@ -17,9 +17,11 @@ from memwell.pipeline.stm.partition import Partition
 # The partition number of ids that were forgotten or have expired.
 BURIED = 0
 
+# Keys are random, so a large batch touches every page. Fewer pages mean fewer writes.
+_PAGE_BYTES = 16384
 _SCHEMA = """
 PRAGMA cache_size=-32000;
-PRAGMA wal_autocheckpoint=16000;
+PRAGMA wal_autocheckpoint=4000;
 CREATE TABLE IF NOT EXISTS ids (key INTEGER PRIMARY KEY, partition INTEGER NOT NULL);
 CREATE TABLE IF NOT EXISTS partitions (
     number INTEGER PRIMARY KEY, name TEXT UNIQUE NOT NULL, generation INTEGER NOT NULL,
@@ -48,7 +50,7 @@ def new_entry(name: str, number: int | None = None) -> Entry:
 
 class Ledger:
     def __init__(self, path: Path) -> None:
-        self.database: sqlite3.Connection = connect(path, _SCHEMA)
+        self.database: sqlite3.Connection = connect(path, _SCHEMA, page_bytes=_PAGE_BYTES)
         self._path = path
         self._inode = path.stat().st_ino
 
